@@ -25,7 +25,7 @@ class Encoding(NamedTuple):
 
 @dataclass(frozen=True)
 class Backbone:
-    """A Hugging Face vision model, by hub name (``facebook/dinov2-small``) or folder. It loads on first use."""
+    """A Hugging Face vision model, by hub name (``facebook/dinov2-small``) or folder, loaded when used."""
 
     name: str
 

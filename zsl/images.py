@@ -54,7 +54,7 @@ def image_name(source: ImageLike) -> str:
 
 
 def image_files(folder: str | os.PathLike[str]) -> list[Path]:
-    """The images in a folder and its subfolders, sorted. Hidden files and other kinds of file are passed over."""
+    """The images in a folder and its subfolders, sorted. Hidden and other files are passed over."""
     files = []
     for entry in _entries(folder):
         if entry.is_dir():
@@ -110,7 +110,7 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _to_bytes(values: np.ndarray) -> np.ndarray:
-    """Scale to 0..255. White is the least of 1, 255 and 65,535 that holds the values; else they are stretched."""
+    """Scale to 0..255. White is the least of 1, 255 and 65,535 that holds the values, if any does."""
     if values.dtype == np.uint8:
         return values
     values = values.astype(np.float32)
