@@ -1,0 +1,140 @@
+"""Sorting the columns of a frame into features, the label and the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from zsl.notes import note
+from zsl.table.cells import ANSWERS
+from zsl.table.names import Name, listing, name_key, positions, spelling, suggestion
+from zsl.table.numbers import UNKNOWN, read_numbers
+
+from .rows import BLOCK, Rows, allocate, column_order
+
+LABEL_HEADERS = ("labels", "label", "class", "class name", "target", "y", "classes")
+ID_HEADERS = frozenset(
+    {
+        "",
+        "unnamed: 0",
+        "id",
+        "ids",
+        "index",
+        "row",
+        "row id",
+        "sample id",
+        "file",
+        "filename",
+        "path",
+        "image",
+    }
+)
+
+
+def labelled_rows(frame: pd.DataFrame, label: str | None, classes: Sequence[Name] = ()) -> Rows:
+    """The label column, and every column of numbers as a feature. `classes` help to find the label."""
+    header = _header(frame)
+    at = _label_column(frame, header, label, classes)
+    others = [column for column in range(len(header)) if column != at]
+    features = [column for column in others if _is_feature(header[column], frame, column)]
+    if not features:
+        raise ValueError("it has no column of numbers; features are numbers, a column each")
+    if unused := sorted(set(others) - set(features)):
+        note(
+            f"not used as features, being text or row numbers: {listing(header[c] or '(unnamed)' for c in unused)}"
+        )
+    names = tuple(header[column] for column in features)
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise ValueError(f"the column {twice!r} appears twice; remove or rename one")
+    labels = None if at is None else frame.iloc[:, at]
+    if labels is not None and labels.isna().any():
+        raise ValueError(f"{_place(frame, labels.isna().argmax())} has no label; give it one or remove it")
+    return Rows(_matrix(frame, header, features), {BLOCK: len(names)}, names, labels)
+
+
+def wanted_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> Rows:
+    """The columns that a model was trained on, in that order."""
+    header = _header(frame)
+    features = column_order(wanted, header).tolist()
+    spare = sorted(set(range(len(header))) - set(features))
+    ids = [column for column in spare if name_key(header[column]) in ID_HEADERS | {"name"}]
+    names = [str(spelling(cell)) for cell in frame.iloc[:, ids[0]]] if ids else None
+    return Rows(_matrix(frame, header, features), {BLOCK: len(wanted)}, tuple(wanted), names=names)
+
+
+def _header(frame: pd.DataFrame) -> list[str]:
+    return [str(spelling(name)) for name in frame.columns]
+
+
+def _label_column(
+    frame: pd.DataFrame, header: list[str], label: str | None, classes: Sequence[Name]
+) -> int | None:
+    if label is not None:
+        at = header.index(label) if label in header else int(positions([label], header)[0])
+        if at < 0:
+            raise ValueError(
+                f"it has no column {label!r}{suggestion(label, header)}; --label takes one of {listing(header)}"
+            )
+        return at
+    named = [at for at in positions(LABEL_HEADERS, header).tolist() if at >= 0]
+    worded = [at for at, dtype in enumerate(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
+    for at in dict.fromkeys(named + worded):
+        if (positions(frame.iloc[:, at].dropna().unique()[:100], classes) >= 0).sum() > 1:
+            return at
+    # A column y of measurements, as beside x and z, is no label.
+    return next((at for at in named if name_key(header[at]) != "y"), None)
+
+
+def _is_feature(name: str, frame: pd.DataFrame, at: int) -> bool:
+    cells = frame.iloc[:, at]
+    if name_key(name) in ID_HEADERS and (cells.is_unique or not name):
+        return False
+    if pd.api.types.is_numeric_dtype(cells):
+        return True
+    numbers = _numbers(cells, frame)
+    filled = (
+        ~cells.map(lambda cell: name_key(cell) in UNKNOWN).to_numpy(dtype=bool)
+        if np.isnan(numbers).any()
+        else True
+    )
+    return bool((~np.isnan(numbers)).sum() * 2 > np.sum(filled))
+
+
+def _numbers(cells: pd.Series, frame: pd.DataFrame) -> np.ndarray:
+    """The numbers in a column of text, with yes and no as 1 and 0."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    texts = [str(spelling(cell)) for cell in distinct]
+    numbers = read_numbers([*texts, *frame.attrs.get("samples", ())], frame.attrs.get("decimal"))[
+        : len(texts)
+    ]
+    answers = np.array([ANSWERS.get(text.casefold(), np.nan) for text in texts])
+    return (answers if np.isnan(numbers).all() else numbers)[codes]
+
+
+def _matrix(frame: pd.DataFrame, header: list[str], features: list[int]) -> np.ndarray:
+    X = allocate(len(frame), len(features))
+    numeric = np.array([pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes])[features]
+    with np.errstate(over="ignore"):
+        if numeric.all():
+            X[:] = frame.iloc[:, features].to_numpy(dtype=np.float32, na_value=np.nan)
+        else:
+            for to, at in enumerate(features):
+                cells = frame.iloc[:, at]
+                X[:, to] = (
+                    cells.to_numpy(dtype=float, na_value=np.nan) if numeric[to] else _numbers(cells, frame)
+                )
+    if not np.isfinite(X).all():
+        row, column = np.argwhere(~np.isfinite(X))[0]
+        cell = spelling(frame.iat[row, features[column]])
+        what = "is empty (NaN)" if cell == "" else f"holds {cell!r}, which is not a finite number"
+        raise ValueError(
+            f"{_place(frame, row)}, column {header[features[column]]!r} {what}; fill it in or remove the row"
+        )
+    return X
+
+
+def _place(frame: pd.DataFrame, row: int | np.integer) -> str:
+    return f"line {frame.index[row]}" if frame.index.name == "line" else f"row {row + 1}"
