@@ -35,3 +35,11 @@ def cli(capsys):
         return Run(stopped.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Keep the tests out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ZSL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

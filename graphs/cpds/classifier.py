@@ -1,0 +1,232 @@
+"""CPDs that turn an input into probabilities for their node, row by row."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graphs.cpds.base import CPD, States, as_distributions, as_names, as_states, frozen
+from graphs.cpds.predictors import probabilities
+from graphs.cpds.table import Table, labelled
+from graphs.errors import listing
+from graphs.factor import Factor
+from graphs.potential import Potential
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from graphs.network import Network
+
+FLOOR = 1e-15
+
+
+class Predicted(CPD):
+    """What classifiers and mixtures share: a floor under their output, and a weight on its evidence."""
+
+    floor: float
+    weight: float
+
+    @abstractmethod
+    def predicted(self, network: Network) -> np.ndarray:
+        """The raw output, as a new array shaped (*states of each discrete parent, states, rows)."""
+
+    @abstractmethod
+    def resting(self, network: Network) -> np.ndarray | None:
+        """The base rate, shaped (*states of each discrete parent, states), if it is known."""
+
+    def factors(self, network: Network) -> Iterable[Factor]:
+        probs = self._floored(self.predicted(network))
+        if self.weight == 1:
+            potential = Potential(probs, 1 - math.log(self.floor)) if self.floor else Potential.of(probs)
+        else:
+            base = np.maximum(self._base(network), self.floor)[..., None]
+            probs = base ** (1 - self.weight) * probs**self.weight
+            potential = Potential.of(probs / probs.sum(-2, keepdims=True))
+        return [Factor((*network.discrete_parents(self), self.node), potential, self.node)]
+
+    def at_rest(self, network: Network) -> CPD:
+        base = self._base(network)
+        probs = np.maximum(base, self.floor) if len(self.states) > 2 else base.clip(self.floor, 1 - self.floor)
+        probs = probs * (base > 0)  # what never happened stays impossible
+        return Table(self.node, probs / probs.sum(-1, keepdims=True), network.discrete_parents(self), self.states)
+
+    def tempered(self, weight: float) -> Self:
+        return self.changed(weight=self.weight * weight)
+
+    def _base(self, network: Network) -> np.ndarray:
+        if (base := self.resting(network)) is None:
+            raise ValueError(f"{self.node!r} needs a base rate, for tempering and for p(a). Give base_rate=.")
+        return base
+
+    def _floored(self, probs: np.ndarray) -> np.ndarray:
+        if len(self.states) == 2:
+            return probs.clip(self.floor, 1 - self.floor, out=probs)
+        np.maximum(probs, self.floor, out=probs)
+        return probs / probs.sum(-2, keepdims=True)
+
+    def _check_floor(self) -> None:
+        if not 0 <= self.floor < 0.5:
+            raise ValueError(f"The floor of {self.node!r} must be at least 0 and under 0.5; got {self.floor}.")
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Classifier(Predicted):
+    """p(node | input, discrete parents) from anything with ``predict_proba``. Unfitted, it waits for ``fit``.
+
+    Parameters
+    ----------
+    parents
+        One input, and any discrete nodes.
+    model
+        Many nodes may share one; binding runs it once.
+    columns
+        Which of the model's outputs to read, shaped (*states of each discrete parent, states). For a node with
+        two states the last axis may be left out: the column is then that of the second state. −1 reads the base
+        rate. By default the states are looked up in a fitted model's ``classes_``.
+    base_rate
+        What the model says before it sees the input, shaped like a table; or like ``columns``, for two states.
+    floor
+        The least probability that the node gets, so that no single output can rule a state out.
+    """
+
+    node: str
+    parents: tuple[str, ...]
+    states: States
+    model: Any
+    learner: Any  # what `fit` clones; nodes that share it are trained together
+    columns: np.ndarray | None
+    base_rate: np.ndarray | None
+    floor: float
+    weight: float
+
+    def __init__(
+        self,
+        node: str,
+        model: Any,
+        parents: str | Iterable[str] = "x",
+        *,
+        states: Iterable[Hashable] | None = None,
+        columns: ArrayLike | None = None,
+        base_rate: ArrayLike | None = None,
+        floor: float = FLOOR,
+    ) -> None:
+        parents = as_names(parents)
+        classes = getattr(model, "classes_", None) if columns is None else None
+        states = as_states(node, classes if states is None else states, 2)
+        if classes is not None and len(parents) == 1:
+            if set(classes) != set(states):
+                raise ValueError(f"{node!r} has states {listing(states)}, but its model has {listing(classes)}.")
+            columns = [list(classes).index(state) for state in states]
+        if base_rate is not None:
+            rate = np.asarray(base_rate, dtype=float)
+            rate = np.stack([1 - rate, rate], -1) if rate.ndim < len(parents) else rate
+            base_rate = as_distributions(rate, f"The base rate of {node!r}")
+        self._settle(node=node, parents=parents, states=states, model=model, learner=model, base_rate=base_rate)
+        self._settle(columns=None if columns is None else frozen(columns, int), floor=floor, weight=1.0)
+        self._check_floor()
+
+    @property
+    def missing(self) -> str | None:
+        return None if self.columns is not None else f"a fitted graphs.Classifier of {listing(self.parents)}"
+
+    def check(self, network: Network) -> None:
+        if len(network.value_parents(self)) != 1:
+            raise ValueError(f"The classifier of {self.node!r} must have exactly one input among its parents.")
+        shape = (*network.shape(network.discrete_parents(self)), len(self.states))
+        if self.columns is not None and self.columns.shape not in (
+            shape,
+            shape[: -1 if shape[-1] == 2 else None],
+        ):
+            raise ValueError(f"The columns of {self.node!r} have shape {self.columns.shape}, but need {shape}.")
+        if self.base_rate is not None and self.base_rate.shape != shape:
+            raise ValueError(f"The base rate of {self.node!r} has shape {self.base_rate.shape}, but needs {shape}.")
+
+    def predicted(self, network: Network) -> np.ndarray:
+        assert self.columns is not None
+        columns = self.columns.ravel().tolist()
+        outputs = np.empty((0, network.rows or 0))
+        if max(columns) >= 0:
+            outputs = network.output(probabilities, self.model, *network.value_parents(self))
+        if max(columns) >= len(outputs):
+            raise ValueError(f"{self.node!r} reads column {max(columns)}, but its model gives {len(outputs)}.")
+        second_only = self.columns.ndim < len(self.parents)
+        probs = np.empty((len(columns), 1 + second_only, outputs.shape[1]))
+        for i, column in enumerate(columns):
+            if column < 0:
+                probs[i] = self._base(network).reshape(len(columns), -1, 1)[i]
+                continue
+            probs[i, -1] = outputs[column]
+            if second_only:
+                np.subtract(1, outputs[column], out=probs[i, 0])
+        if second_only:
+            return probs.reshape(*self.columns.shape, 2, -1)
+        probs = probs.reshape(*self.columns.shape, -1).clip(min=1e-300)
+        return probs / probs.sum(-2, keepdims=True)
+
+    def resting(self, network: Network) -> np.ndarray | None:
+        return self.base_rate
+
+    def rewired(self, parents: tuple[str, ...], network: Network) -> CPD:
+        if not any(parent in parents for parent in network.value_parents(self)):  # cut off from its input
+            rest = self.at_rest(network) if self.base_rate is not None else None
+            return rest if rest and rest.parents == parents else Table(self.node, None, parents, self.states)
+        return self.changed(parents=parents, model=self.learner, columns=None, base_rate=None)
+
+    def restricted(self, node: str, positions: Sequence[int], network: Network) -> CPD:
+        discrete = network.discrete_parents(self)
+        if node == self.node and (discrete or (self.columns is not None and self.columns.ndim == 0)):
+            raise self._cannot("lose states")
+        axis = (*discrete, self.node).index(node)
+        states = tuple(self.states[i] for i in positions) if node == self.node else self.states
+        columns, base = (a if a is None else a.take(positions, axis) for a in (self.columns, self.base_rate))
+        base = None if base is None else base / base.sum(-1, keepdims=True)
+        return self.changed(states=states, columns=columns, base_rate=base)
+
+    def to_frame(self, network: Network | None = None) -> pd.DataFrame:
+        """The base rate."""
+        if self.base_rate is None:
+            raise ValueError(f"{self.node!r} has no base rate to show.")
+        parents = network.discrete_parents(self) if network else self.parents[1:]
+        return labelled(self.base_rate, parents, self, network)
+
+    def _repr_html_(self) -> str | None:
+        return None if self.base_rate is None else f"<p>Base rate</p>{self.to_frame().to_html(max_cols=30)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Computed(CPD):
+    """A node that holds a classifier's whole posterior vector, rather than one draw from it.
+
+    Children read the vector as they would an input. It can be queried, and replaced by binding it.
+    """
+
+    classifier: Classifier
+    holds_value = True
+
+    def __post_init__(self) -> None:
+        self._settle(node=self.classifier.node, parents=self.classifier.parents, states=self.classifier.states)
+
+    @property
+    def missing(self) -> str | None:
+        return self.classifier.missing
+
+    def check(self, network: Network) -> None:
+        if len(self.parents) != 1:
+            raise ValueError(f"The computed node {self.node!r} reads one input and nothing else.")
+        self.classifier.check(network)
+
+    def factors(self, network: Network) -> Iterable[Factor]:
+        return ()
+
+    def value(self, network: Network) -> np.ndarray:
+        """(rows, states)"""
+        return self.classifier.predicted(network).T
+
+    def renamed(self, names: Any) -> CPD:
+        return Computed(self.classifier.renamed(names))  # type: ignore[arg-type]
