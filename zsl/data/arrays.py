@@ -74,9 +74,7 @@ def read_npz(path: Path, label: str | None = None, wanted: Mapping[str, int] | N
         # LZMA is several times slower than the rest, so it starts first.
         order = sorted(blocks, key=lambda name: (members[name].compress_type, members[name].compress_size))
         jobs = (delayed(_unpack)(path, members[name], views[name]) for name in reversed(order))
-        done = Parallel(
-            n_jobs=-1 if X.size > 1e6 else 1, require="sharedmem", return_as="generator_unordered"
-        )(jobs)
+        done = Parallel(n_jobs=-1 if X.size > 1e6 else 1, require="sharedmem", return_as="generator_unordered")(jobs)
         for _ in track(done, f"Reading {path.name}", total=len(blocks)):
             pass
     return Rows(X, blocks, labels=labels)
@@ -84,9 +82,7 @@ def read_npz(path: Path, label: str | None = None, wanted: Mapping[str, int] | N
 
 def _label_array(headers: dict[str, _Header], label: str | None) -> str | None:
     if label is not None and label not in headers:
-        raise ValueError(
-            f"it has no array {label!r}{suggestion(label, headers)}; it holds {listing(headers)}"
-        )
+        raise ValueError(f"it has no array {label!r}{suggestion(label, headers)}; it holds {listing(headers)}")
     named = [name for usual in LABEL_HEADERS for name in headers if name_key(name) == usual]
     return label or next(iter(named), None)
 

@@ -42,9 +42,7 @@ def labelled_rows(frame: pd.DataFrame, label: str | None, classes: Sequence[Name
     if not features:
         raise ValueError("it has no column of numbers; features are numbers, a column each")
     if unused := sorted(set(others) - set(features)):
-        note(
-            f"not used as features, being text or row numbers: {listing(header[c] or '(unnamed)' for c in unused)}"
-        )
+        note(f"not used as features, being text or row numbers: {listing(header[c] or '(unnamed)' for c in unused)}")
     names = tuple(header[column] for column in features)
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -69,9 +67,7 @@ def _header(frame: pd.DataFrame) -> list[str]:
     return [str(spelling(name)) for name in frame.columns]
 
 
-def _label_column(
-    frame: pd.DataFrame, header: list[str], label: str | None, classes: Sequence[Name]
-) -> int | None:
+def _label_column(frame: pd.DataFrame, header: list[str], label: str | None, classes: Sequence[Name]) -> int | None:
     if label is not None:
         at = header.index(label) if label in header else int(positions([label], header)[0])
         if at < 0:
@@ -96,9 +92,7 @@ def _is_feature(name: str, frame: pd.DataFrame, at: int) -> bool:
         return True
     numbers = _numbers(cells, frame)
     filled = (
-        ~cells.map(lambda cell: name_key(cell) in UNKNOWN).to_numpy(dtype=bool)
-        if np.isnan(numbers).any()
-        else True
+        ~cells.map(lambda cell: name_key(cell) in UNKNOWN).to_numpy(dtype=bool) if np.isnan(numbers).any() else True
     )
     return bool((~np.isnan(numbers)).sum() * 2 > np.sum(filled))
 
@@ -107,9 +101,7 @@ def _numbers(cells: pd.Series, frame: pd.DataFrame) -> np.ndarray:
     """The numbers in a column of text, with yes and no as 1 and 0."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     texts = [str(spelling(cell)) for cell in distinct]
-    numbers = read_numbers([*texts, *frame.attrs.get("samples", ())], frame.attrs.get("decimal"))[
-        : len(texts)
-    ]
+    numbers = read_numbers([*texts, *frame.attrs.get("samples", ())], frame.attrs.get("decimal"))[: len(texts)]
     answers = np.array([ANSWERS.get(text.casefold(), np.nan) for text in texts])
     return (answers if np.isnan(numbers).all() else numbers)[codes]
 
@@ -123,9 +115,7 @@ def _matrix(frame: pd.DataFrame, header: list[str], features: list[int]) -> np.n
         else:
             for to, at in enumerate(features):
                 cells = frame.iloc[:, at]
-                X[:, to] = (
-                    cells.to_numpy(dtype=float, na_value=np.nan) if numeric[to] else _numbers(cells, frame)
-                )
+                X[:, to] = cells.to_numpy(dtype=float, na_value=np.nan) if numeric[to] else _numbers(cells, frame)
     if not np.isfinite(X).all():
         row, column = np.argwhere(~np.isfinite(X))[0]
         cell = spelling(frame.iat[row, features[column]])

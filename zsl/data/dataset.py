@@ -38,11 +38,7 @@ class Dataset:
     extractor: Any = None  # for photos, an unfitted transformer from paths to features
 
     def __repr__(self) -> str:
-        rows = (
-            f"{len(self.X):,} photos"
-            if self.X.ndim == 1
-            else f"{len(self.X):,} rows × {self.X.shape[1]:,} columns"
-        )
+        rows = f"{len(self.X):,} photos" if self.X.ndim == 1 else f"{len(self.X):,} rows × {self.X.shape[1]:,} columns"
         return f"Dataset({rows}, {len(self.table.classes)} classes, {len(self.unseen)} unseen)"
 
 

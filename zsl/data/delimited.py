@@ -7,6 +7,7 @@ import warnings
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from zsl.table.names import name_key
@@ -22,17 +23,17 @@ from zsl.table.sheets import (
     split_rows,
 )
 
-from .columns import LABEL_HEADERS
+from .columns import ID_HEADERS, LABEL_HEADERS
+
+_LARGE = 30_000_000  # bytes; below this, pandas is done before the compiled scanner has loaded
 
 
-def read_frame(path: Path) -> pd.DataFrame:
+def read_frame(path: Path, label: str | None = None) -> pd.DataFrame:
     """Columns of plain numbers come as numbers, others as text. Without a header, the columns are numbered."""
     if path.suffix.lower() in WORKBOOKS:
         sheet = read_sheet(path)
         lines = pd.Index([line for line, _ in sheet.rows], name="line")
-        return pd.DataFrame(
-            [[c or None for c in cells] for _, cells in sheet.rows], lines, sheet.header, dtype=object
-        )
+        return pd.DataFrame([[c or None for c in cells] for _, cells in sheet.rows], lines, sheet.header, dtype=object)
 
     with path.open(encoding="utf-8-sig") as file:
         head = list(islice(file, 30))
@@ -46,14 +47,35 @@ def read_frame(path: Path) -> pd.DataFrame:
     commas = separator != "," and any(re.fullmatch(r"-?\d+,\d+(?:[eE].*)?", cell) for cell in samples)
     points = any(re.fullmatch(r"-?\d+\.(?:\d{1,2}|\d{4,})", cell) for cell in samples)
     width = max(len(cells) for _, cells in [*body, (0, header or [])])
+    decimal = "," if commas and not points else "."
+    # Labels and ids stay as they are written: 007 is not 7, nor 1.10 the same as 1.1.
+    names = [name_key(name) for name in header or range(width)]
+    verbatim = {*LABEL_HEADERS, *ID_HEADERS, name_key(label)}
+    texts = {at for at, name in enumerate(names) if name in verbatim}
+    frame = None
+    if body and path.stat().st_size > _LARGE:
+        from .scanner import scan
+
+        words = {at for at, cell in enumerate(body[0][1]) if not is_value(cell) or cell.isalpha()}
+        frame = scan(path, skipped, separator, decimal, np.isin(range(width), [*texts, *words]))
+    if frame is None:
+        frame = _parse(path, skipped, separator, decimal, width, texts)
+    frame.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(frame), name="line")
+    frame = _named(_without_filler(frame, header), header)
+    frame.attrs = {"decimal": "," if separator == ";" else None, "samples": samples[:200]}
+    return frame
+
+
+def _parse(path: Path, skipped: int, separator: str, decimal: str, width: int, texts: set[int]) -> pd.DataFrame:
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
+            return pd.read_csv(
                 path,
                 sep=r"\s+" if separator == " " else separator,
-                decimal="," if commas and not points else ".",
+                decimal=decimal,
                 header=None,
                 names=range(width),
+                dtype=dict.fromkeys(texts, object),
                 skiprows=skipped,
                 skipinitialspace=True,
                 skip_blank_lines=False,
@@ -64,10 +86,6 @@ def read_frame(path: Path) -> pd.DataFrame:
     except pd.errors.ParserError as error:
         cause = str(error).rpartition(": ")[2].strip()
         raise ValueError(f"{cause}; put quotes around a cell that contains {separator!r}") from error
-    frame.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(frame), name="line")
-    frame = _named(_without_filler(frame, header), header)
-    frame.attrs = {"decimal": "," if separator == ";" else None, "samples": samples[:200]}
-    return frame
 
 
 def _split_head(rows: list[Row]) -> tuple[list[str] | None, int, list[Row]]:
@@ -75,9 +93,7 @@ def _split_head(rows: list[Row]) -> tuple[list[str] | None, int, list[Row]]:
     at = find_header([cells for _, cells in rows])
     (line, first), body = rows[at], rows[at + 1 :]
     values = [cell for cell in first if is_value(cell)]
-    numbered = len(values) > 1 and values == [
-        str(number) for number in range(len(values))
-    ]  # as pandas writes
+    numbered = len(values) > 1 and values == [str(number) for number in range(len(values))]  # as pandas writes
     like_next = not body or [*map(is_value, first)] == [*map(is_value, body[0][1])]
     # Headers may be numbers, such as wavelengths: then a word stands over a column of other words.
     words = {name_key(cell) for cell in first}

@@ -51,7 +51,7 @@ def read_features(
             return _read_xlsa_features(source)
         if suffix not in (*SHEETS, ".txt", ".tab", ".dat", ".data"):
             raise ValueError("this kind of file cannot be read; save features as .npz, .npy, .csv or .xlsx")
-        source = read_frame(source)
+        source = read_frame(source, label)
     if not isinstance(source, pd.DataFrame):
         X = as_matrix(source)
         return Rows(X, {BLOCK: X.shape[1]})

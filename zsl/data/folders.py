@@ -72,17 +72,11 @@ def read_folder(folder: Path, table: AttributeTable, label: Any, others: list[Pa
 
     files = _feature_files(folder, others)
     usual = [path for path in files if path.stem.casefold() in ("features", "data", "train", "x")]
-    if (
-        len(usual) != 1
-        and not (len(files) == 1 and files[0].suffix in (".npz", ".npy"))
-        and image_files(folder)
-    ):
+    if len(usual) != 1 and not (len(files) == 1 and files[0].suffix in (".npz", ".npy")) and image_files(folder):
         return Source(read_photos(folder, table), unseen)
     if len(usual or files) != 1:
         found = f"several feature files, {listing(path.name for path in files)}" if files else "no features"
-        raise ValueError(
-            f"{folder} holds {found}; give one feature file, or a folder of photos for each class"
-        )
+        raise ValueError(f"{folder} holds {found}; give one feature file, or a folder of photos for each class")
     return Source(read_labelled((usual or files)[0], label, table.classes), unseen)
 
 
@@ -102,9 +96,7 @@ def read_photos(folder: Path, table: AttributeTable) -> Rows:
     labels = np.array([name for name, photos in folders.items() for _ in photos], dtype=object)
     if len(labels) == 0:
         raise ValueError(f"{folder} holds no photos; put each class's photos in a folder named after it")
-    return Rows(
-        np.array([str(path) for photos in folders.values() for path in photos], dtype=object), labels=labels
-    )
+    return Rows(np.array([str(path) for photos in folders.values() for path in photos], dtype=object), labels=labels)
 
 
 def _feature_files(folder: Path, others: list[Path]) -> list[Path]:
@@ -132,9 +124,7 @@ def _numbered_from_one(rows: Rows, classes: Any, path: Path) -> Rows:
 def _read_xlsa(folder: Path) -> Source:
     splits_file, features = folder / SPLITS, folder / "res101.mat"
     if not features.is_file():
-        raise ValueError(
-            f"{folder} has {SPLITS} but not res101.mat, the features; `zsl fetch xlsa17` gets both"
-        )
+        raise ValueError(f"{folder} has {SPLITS} but not res101.mat, the features; `zsl fetch xlsa17` gets both")
     rows = _numbered_from_one(read_labelled(features), read_splits_table(splits_file).classes, features)
     with reading(splits_file):
         stored = read_matlab(splits_file, ["trainval_loc", "val_loc", "test_seen_loc", "test_unseen_loc"])

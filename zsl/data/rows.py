@@ -84,10 +84,7 @@ def lined_up(rows: Rows, blocks: Mapping[str, int] | None, columns: Sequence[str
         order = column_order(columns, rows.columns)
     elif blocks and len(blocks) > 1 and len(rows.blocks) > 1:
         starts = np.cumsum([0, *rows.blocks.values()])
-        runs = [
-            np.arange(starts[at], starts[at + 1])
-            for at in column_order(list(blocks), list(rows.blocks), "block")
-        ]
+        runs = [np.arange(starts[at], starts[at + 1]) for at in column_order(list(blocks), list(rows.blocks), "block")]
         for (name, width), run in zip(blocks.items(), runs, strict=True):
             if len(run) != width:
                 raise ValueError(f"block {name!r} has {len(run)} columns, but {width} in the training data")

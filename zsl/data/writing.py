@@ -33,9 +33,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         draft.touch(exist_ok=False)
     except OSError as error:
-        raise ValueError(
-            f"cannot write {given}: {error.strerror}; choose a folder you can write to"
-        ) from error
+        raise ValueError(f"cannot write {given}: {error.strerror}; choose a folder you can write to") from error
     try:
         if target.exists():
             shutil.copymode(target, draft)
@@ -45,9 +43,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_csv(
-    to: TextIO | str | os.PathLike[str], header: Iterable[object], rows: Iterable[Iterable[object]]
-) -> None:
+def write_csv(to: TextIO | str | os.PathLike[str], header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
     """Write to an open stream, or atomically to a path. `rows` may be a generator; NaN and None are left empty.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which this package's readers remove.

@@ -25,9 +25,7 @@ class Photo:
         """Scale to the area of a `size` × `size` square, so that resolution does not show in the features."""
         image = read_image(source)
         stretch = np.clip(image.width / image.height, 1 / _WIDEST, _WIDEST) ** 0.5
-        width, height = (
-            2 * CELL * max(4, round(side / (2 * CELL))) for side in (size * stretch, size / stretch)
-        )
+        width, height = (2 * CELL * max(4, round(side / (2 * CELL))) for side in (size * stretch, size / stretch))
         return cls(np.asarray(image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)))
 
     @cached_property
@@ -59,6 +57,4 @@ class Photo:
         """The (y, x) of each patch's centre, row by row."""
         height, width = self.grey.shape
         margin = PATCH // 2
-        return (
-            np.mgrid[margin : height - margin + 1 : CELL, margin : width - margin + 1 : CELL].reshape(2, -1).T
-        )
+        return np.mgrid[margin : height - margin + 1 : CELL, margin : width - margin + 1 : CELL].reshape(2, -1).T

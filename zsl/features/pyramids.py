@@ -31,9 +31,7 @@ def _finest(bins: np.ndarray, weights: np.ndarray | None, count: int) -> np.ndar
     """The (4, 4, count) histograms of an image of bin numbers."""
     rows, columns = (np.arange(side) * 4 // side for side in bins.shape)
     cells = (rows[:, None] * 4 + columns) * count + bins
-    return np.bincount(cells.ravel(), None if weights is None else weights.ravel(), 16 * count).reshape(
-        4, 4, -1
-    )
+    return np.bincount(cells.ravel(), None if weights is None else weights.ravel(), 16 * count).reshape(4, 4, -1)
 
 
 def _pyramid(finest: np.ndarray) -> np.ndarray:

@@ -33,9 +33,7 @@ def digest(*parts: object) -> str:
     total = hashlib.sha256()
     for part in parts:
         total.update(
-            repr(part.shape).encode() + part.tobytes()
-            if isinstance(part, np.ndarray)
-            else repr(part).encode()
+            repr(part.shape).encode() + part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode()
         )
     return total.hexdigest()[:32]
 

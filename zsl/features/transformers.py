@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from zsl.backbone import Backbone
-from zsl.compiled import in_threads, spans
+from zsl.compiled import spans
 from zsl.data.rows import allocate
 from zsl.images import ImageLike
 from zsl.progress import track
@@ -23,6 +23,7 @@ from zsl.table.names import listing, suggestion
 from . import descriptors, pyramids
 from .photo import Photo
 from .store import Store, digest, fingerprint
+from .threads import instead_of_blas_threads
 from .vocabulary import Vocabulary
 
 PYRAMIDS = {
@@ -47,9 +48,7 @@ class _PhotoTransformer(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
-        return np.array(
-            [f"{name}{at}" for name, width in self.blocks_.items() for at in range(width)], object
-        )
+        return np.array([f"{name}{at}" for name, width in self.blocks_.items() for at in range(width)], object)
 
     def _rows(self, X: Any, store: Store, compute: Callable[[list[ImageLike]], Any]) -> np.ndarray:
         """A row for each photo: from the store, or else from `compute`, a batch at a time."""
@@ -107,7 +106,7 @@ class PaperFeatures(_PhotoTransformer):
         check_is_fitted(self)
         learned = [array for each in self.vocabularies_.values() for array in (each.axes, each.words)]
         store = Store.open(self.cache, self.blocks_, self.size, *learned)
-        return self._rows(X, store, partial(in_threads, self._describe))
+        return self._rows(X, store, partial(instead_of_blas_threads, self._describe))
 
     def _describe(self, source: ImageLike) -> np.ndarray:
         photo = Photo.read(source, self.size)
@@ -121,9 +120,7 @@ class PaperFeatures(_PhotoTransformer):
 
     def _vocabularies(self, photos: list[ImageLike], names: list[str]) -> dict[str, Vocabulary]:
         seed = np.random.SeedSequence(self.random_state).entropy
-        chosen = [
-            photos[at] for at in np.random.default_rng(seed).permutation(len(photos))[:_VOCABULARY_PHOTOS]
-        ]
+        chosen = [photos[at] for at in np.random.default_rng(seed).permutation(len(photos))[:_VOCABULARY_PHOTOS]]
         store = Store.open(self.cache, "vocabularies")
         recipe = digest(self.size, self.words, seed, *map(fingerprint, chosen if self.cache else ()))
         stored = {name: store.get(digest(recipe, name)) for name in names}
@@ -139,7 +136,9 @@ class PaperFeatures(_PhotoTransformer):
 
         if absent:
             batches = track(spans(len(chosen), _BATCH), "Sampling patches")
-            samples = [each for span in batches for each in in_threads(sample, range(span.start, span.stop))]
+            samples = [
+                each for span in batches for each in instead_of_blas_threads(sample, range(span.start, span.stop))
+            ]
             for at, name in enumerate(track(absent, "Learning vocabularies")):
                 patches = np.concatenate([each[at] for each in samples])
                 known[name] = Vocabulary.learn(patches, self.words, np.random.default_rng(seed))
@@ -166,16 +165,12 @@ class BackboneFeatures(_PhotoTransformer):
         check_is_fitted(self)
         card = self._test_card()
         if card.shape != self.card_.shape or np.linalg.norm(card - self.card_) > 0.02 * np.linalg.norm(card):
-            raise ValueError(
-                f"the backbone {self.name!r} has changed since fitting; restore it, or fit again"
-            )
+            raise ValueError(f"the backbone {self.name!r} has changed since fitting; restore it, or fit again")
         store = Store.open(self.cache, self.size, card)
         return self._rows(X, store, partial(Backbone(str(self.name)).embed, size=self.size))
 
     def _test_card(self) -> np.ndarray:
-        card = np.dstack(
-            [Image.linear_gradient("L"), Image.radial_gradient("L"), np.eye(256, dtype=np.uint8) * 255]
-        )
+        card = np.dstack([Image.linear_gradient("L"), Image.radial_gradient("L"), np.eye(256, dtype=np.uint8) * 255])
         return Backbone(str(self.name)).embed([card], self.size)[0]
 
 

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from zsl.compiled import in_threads, spans
+from zsl.compiled import spans
+
+from .threads import instead_of_blas_threads
 
 _DIMENSIONS = 63  # with the column for the words' lengths, a whole number of vector registers
 _ITERATIONS = 5
@@ -32,7 +34,7 @@ class Vocabulary:
         distinct = np.unique(points[:, -1], return_index=True)[1]
         words = points[random.permutation(distinct)[:count]]
         for _ in range(_ITERATIONS):
-            parts = in_threads(lambda span: nearest_words(points[span], words), spans(len(points), 4096))
+            parts = instead_of_blas_threads(lambda span: nearest_words(points[span], words), spans(len(points), 4096))
             labels = np.concatenate(parts)
             members = sparse.csr_array(
                 (np.ones(len(points)), (labels, np.arange(len(points)))), (len(words), len(points))
@@ -52,9 +54,7 @@ class Vocabulary:
 
     def histogram(self, descriptors: np.ndarray, bins: int) -> np.ndarray:
         """The share of the descriptors that falls to each word."""
-        return np.bincount(nearest_words(descriptors @ self.axes, self.words), minlength=bins) / len(
-            descriptors
-        )
+        return np.bincount(nearest_words(descriptors @ self.axes, self.words), minlength=bins) / len(descriptors)
 
 
 def nearest_words(points: np.ndarray, words: np.ndarray) -> np.ndarray:

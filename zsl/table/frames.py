@@ -85,9 +85,7 @@ def _from_dict(source: Mapping[Any, Any], attributes: Sequence[str]) -> pd.DataF
         raise ValueError("the lists in the dict differ in length; write None for an unknown cell")
     if headed or listed[0]:  # {column: [cells]}, as pd.DataFrame takes
         return _index_by_class(pd.DataFrame(source))
-    names = (
-        attributes if len(attributes) == len(entries[0]) else [f"a{m + 1}" for m in range(len(entries[0]))]
-    )
+    names = attributes if len(attributes) == len(entries[0]) else [f"a{m + 1}" for m in range(len(entries[0]))]
     return pd.DataFrame([list(entry) for entry in entries], index=list(source), columns=list(names))
 
 

@@ -48,9 +48,7 @@ def find_table_file(folder: Path) -> Path | None:
 
 def sheets_in(folder: Path) -> list[Path]:
     """The folder's CSV files and workbooks, without hidden files and Excel's lock files."""
-    return sorted(
-        p for p in folder.iterdir() if p.suffix.lower() in SHEETS and not p.name.startswith((".", "~$"))
-    )
+    return sorted(p for p in folder.iterdir() if p.suffix.lower() in SHEETS and not p.name.startswith((".", "~$")))
 
 
 def _frame(sheet: Sheet) -> pd.DataFrame:
@@ -64,9 +62,7 @@ def _frame(sheet: Sheet) -> pd.DataFrame:
             raise ValueError(f"line {line} has no class name in the first column; name it or remove it")
     if "" in header[1:]:
         column = header.index("", 1)
-        line, cell = next(
-            (line, cells[column]) for line, cells in rows + sheet.rows if cells[column:][:1] != [""]
-        )
+        line, cell = next((line, cells[column]) for line, cells in rows + sheet.rows if cells[column:][:1] != [""])
         raise ValueError(
             f"line {line} has {cell!r} in column {column + 1}, which has no header; name the column, "
             "or put quotes around a cell that contains the separator"
@@ -88,9 +84,7 @@ def _has_row_numbers(header: list[str], rows: list[Row]) -> bool:
     if header[0] not in ("", "Unnamed: 0") or len(header) < 3 or not all(c[0].isdigit() for _, c in rows):
         return False
     names = [cells[1] for _, cells in rows]
-    return name_key(header[1]) in CLASS_HEADERS or (
-        len(set(names)) == len(names) and not any(map(is_value, names))
-    )
+    return name_key(header[1]) in CLASS_HEADERS or (len(set(names)) == len(names) and not any(map(is_value, names)))
 
 
 def _without_footer(rows: list[Row]) -> list[Row]:
@@ -98,9 +92,7 @@ def _without_footer(rows: list[Row]) -> list[Row]:
     end = len(rows)
     while end and not any(rows[end - 1][1][1:]):
         end -= 1
-    remarks = (
-        at for at in range(end, len(rows)) if rows[at][0] > rows[at - 1][0] + 1 or ": " in rows[at][1][0]
-    )
+    remarks = (at for at in range(end, len(rows)) if rows[at][0] > rows[at - 1][0] + 1 or ": " in rows[at][1][0])
     end = next(remarks, len(rows)) if end else len(rows)
     if end > 1 and name_key(rows[end - 1][1][0]).rstrip(":") in _SUMMARIES:
         end -= 1

@@ -116,17 +116,13 @@ def find_table(rows: list[Row], decimal: str | None) -> Sheet:
     if len(used) < width:
         header, *grid = ([cells[column] for column in used] for cells in [header, *grid])
     lines = [line for line, _ in body]
-    return Sheet(
-        [" ".join(h.split()) for h in header], list(zip(lines, grid, strict=True)), header_line, decimal
-    )
+    return Sheet([" ".join(h.split()) for h in header], list(zip(lines, grid, strict=True)), header_line, decimal)
 
 
 def find_header(rows: list[list[str]]) -> int:
     """The header is the first full row of words; failing that, the first row that is more than a title."""
     rows = [[] if is_comment(cells) else cells for cells in rows]
-    margin = min(
-        (at for cells in rows for at, cell in enumerate(cells) if cell and any(cells[at + 1 :])), default=0
-    )
+    margin = min((at for cells in rows for at, cell in enumerate(cells) if cell and any(cells[at + 1 :])), default=0)
     filled = [sum(map(bool, cells[margin + 1 :])) for cells in rows]
     fullest = filled.index(max(filled))
     if not any(is_value(cell) for cell in rows[fullest][margin + 1 :]):
@@ -140,9 +136,7 @@ def is_comment(cells: list[str]) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether a cell is plainly data, not a name."""
-    return bool(re.fullmatch(r"[-+]?[.,]?\d[\d.,eE+-]*%?", cell)) or (
-        len(cell) > 1 and cell.casefold() in ANSWERS
-    )
+    return bool(re.fullmatch(r"[-+]?[.,]?\d[\d.,eE+-]*%?", cell)) or (len(cell) > 1 and cell.casefold() in ANSWERS)
 
 
 def _workbook_rows(path: Path) -> list[Row]:
@@ -171,6 +165,4 @@ def _sheet_rows(sheet: Any) -> list[Row]:
 
 def _require_bytes(size: int) -> None:
     if size > MAX_BYTES:
-        raise ValueError(
-            f"at {size / 1e6:,.0f} MB it is past the limit of {MAX_BYTES / 1e6:,.0f} MB for a table"
-        )
+        raise ValueError(f"at {size / 1e6:,.0f} MB it is past the limit of {MAX_BYTES / 1e6:,.0f} MB for a table")

@@ -45,9 +45,7 @@ class AttributeTable:
         cells = read_cells(class_frame(source))
         require_distinct(cells.attributes, "attribute")
         scale = find_scale(cells)
-        parts = self.from_parts(
-            cells.classes, cells.attributes, *binarise(cells, scale), cells.numbers, scale
-        )
+        parts = self.from_parts(cells.classes, cells.attributes, *binarise(cells, scale), cells.numbers, scale)
         self.__setstate__(parts.__dict__)
 
     @classmethod
@@ -168,6 +166,4 @@ class AttributeTable:
 
     def _repr_html_(self) -> str:
         frame = self.to_frame()
-        return frame.to_html(
-            max_rows=20, max_cols=20, na_rep="", float_format="{:g}".format, show_dimensions=True
-        )
+        return frame.to_html(max_rows=20, max_cols=20, na_rep="", float_format="{:g}".format, show_dimensions=True)
