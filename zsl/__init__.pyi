@@ -1,6 +1,13 @@
 from .data import load_dataset as load_dataset
+from .estimators import DAP as DAP
+from .estimators import IAP as IAP
 from .features import BackboneFeatures as BackboneFeatures
 from .features import PaperFeatures as PaperFeatures
+from .networks import dap_network as dap_network
+from .networks import flat_network as flat_network
+from .networks import iap_network as iap_network
 from .notes import Note as Note
 from .progress import show_progress as show_progress
+from .svm import CalibratedSVM as CalibratedSVM
 from .table import AttributeTable as AttributeTable
+from .task import Task as Task

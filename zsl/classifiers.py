@@ -1,0 +1,49 @@
+"""Ready-made classifiers for the networks: the usual ones by name, and the 2009 paper's two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from sklearn.base import BaseEstimator
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from .svm import CalibratedSVM
+
+Blocks = Sequence[int] | None
+
+
+def svm(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
+    return CalibratedSVM(blocks=blocks, balanced=True, random_state=seed)
+
+
+def logistic(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
+    return make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+
+
+def naive_bayes(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
+    return make_pipeline(StandardScaler(), GaussianNB(var_smoothing=1e-3))
+
+
+def forest(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
+    return RandomForestClassifier(min_samples_leaf=2, n_jobs=-1, random_state=seed)
+
+
+def paper_svm(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
+    """Lampert et al.'s DAP: χ² on the features as stored, γ = 5 / median, C = 10, Platt scaling on a tenth."""
+    return CalibratedSVM("chi2", blocks, C=10, loss="hinge", gamma_scale=5, holdout=0.1, random_state=seed)
+
+
+def paper_logistic(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
+    return LogisticRegressionCV(cv=5, max_iter=1000)
+
+
+CLASSIFIERS: dict[str, Callable[..., BaseEstimator]] = {
+    "svm": svm,
+    "logistic": logistic,
+    "naive-bayes": naive_bayes,
+    "forest": forest,
+}

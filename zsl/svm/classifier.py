@@ -1,0 +1,195 @@
+"""The calibrated SVM, a scikit-learn classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import special
+from sklearn.base import ClassifierMixin
+from sklearn.utils import Tags, check_array, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+
+from .blocks import dense
+from .calibration import fit_sigmoids, fit_softmax
+from .held_out import HeldOut, strata
+from .machine import KernelMachine
+
+LOSSES = ("least-squares", "hinge")
+
+
+class CalibratedSVM(ClassifierMixin, KernelMachine):
+    """Kernel SVMs that share one Gram matrix, with probabilities from rows that they did not train on.
+
+    ``fit(X, y)`` with a label for each row is binary or one-against-the-rest classification. With a matrix of
+    0 and 1 there is an SVM for each column, and NaN keeps a row out of that column's training.
+
+    Parameters
+    ----------
+    kernel : "auto", "chi2", "rbf", "linear" or "precomputed"
+        "auto" takes χ² for each block that holds histograms, and RBF for any other.
+    blocks : tuple of int
+        Each block's number of columns. The kernel is the sum of the blocks' kernels.
+    C : float
+        The weight of the loss. The default is 5 over the kernel's mean diagonal.
+    loss : "least-squares" or "hinge"
+        "hinge" is libsvm's problem.
+    gamma, gamma_scale : float
+        A block's kernel is exp(−gamma × gamma_scale × distance). The default gamma is 1 over the block's median
+        distance between training rows.
+    normalize : bool
+        Divide histograms by their sums and standardise other columns. By default, only under kernel="auto".
+    holdout : float
+        Keep this share of the rows for calibration alone. By default the final SVMs train on every row, and
+        are calibrated on cross-validated scores.
+    balanced : bool
+        Calibrate as if every class, or every distinct row of a target matrix, were equally frequent.
+    memory_gb : float
+        The most that the Gram matrix may take: by default 4.2, or half the machine's memory if that is less.
+        Past it, a Nyström approximation that fits takes its place.
+    rank : int
+        Use a Nyström approximation of this rank, whatever the budget.
+    random_state : int
+        Seeds the held-out rows, the landmarks and the solver's order.
+
+    Attributes
+    ----------
+    converged_, gap_ : (outputs,)
+        The solver's verdict, and its relative duality gap (hinge) or residual (least squares).
+    held_out_ : HeldOut
+        The training rows that calibration used, and their scores from SVMs that did not train on them.
+    rank_ : int or None
+        The rank of the Nyström approximation, if one was used.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> CalibratedSVM().fit(X[::2], y[::2]).predict_proba(X[1::2]).shape
+    (89, 3)
+    """
+
+    def __init__(
+        self,
+        kernel: str = "auto",
+        blocks: Sequence[int] | None = None,
+        C: float | None = None,
+        *,
+        loss: str = "least-squares",
+        gamma: float | None = None,
+        gamma_scale: float = 1.0,
+        normalize: bool | None = None,
+        holdout: float | None = None,
+        balanced: bool = False,
+        memory_gb: float | None = None,
+        rank: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.blocks = blocks
+        self.C = C
+        self.loss = loss
+        self.gamma = gamma
+        self.gamma_scale = gamma_scale
+        self.normalize = normalize
+        self.holdout = holdout
+        self.balanced = balanced
+        self.memory_gb = memory_gb
+        self.rank = rank
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> CalibratedSVM:
+        """Train on X (rows, columns), with labels (rows,) or a matrix (rows, outputs) of 0, 1 and NaN."""
+        if self.loss not in LOSSES:
+            raise ValueError(f"loss={self.loss!r} is unknown. Choose from {', '.join(LOSSES)}.")
+        if self.holdout is not None and not (isinstance(self.holdout, float) and 0 < self.holdout < 1):
+            raise ValueError(f"holdout={self.holdout!r} must be a share between 0 and 1, or None.")
+        X, targets = self._checked(X, reset=True), self._targets(y)
+        self.held_out_ = self._train(X, targets, self.loss, self.holdout)
+        groups = strata(targets)
+        sizes = np.bincount(groups)
+        weights = (len(groups) / len(sizes) / sizes)[groups] if self.balanced else np.ones(len(groups))
+        calibrate = self._calibrate_classes if self._is_multiclass() else self._calibrate_outputs
+        self.slope_, self.offset_ = calibrate(self.held_out_, targets, weights)
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Calibrated scores: log-odds, or for several classes their log-probabilities up to a constant."""
+        scores = self._outputs(X, self._logits)
+        return scores if self.multi_output_ or self._is_multiclass() else scores[:, 0]
+
+    def margins(self, X: Any) -> np.ndarray:
+        """The SVMs' own decision values (rows, outputs), before calibration."""
+        return self._outputs(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(rows, classes), or after a fit to a matrix, p(1) for each of its columns (rows, outputs)."""
+        return self._outputs(X, self._probabilities)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable label of each row, or of each row and output."""
+        return self._outputs(X, self._labels)
+
+    def _targets(self, y: Any) -> np.ndarray:
+        """±1 (rows, outputs), or NaN."""
+        y = check_array(dense(self._required(y)), ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
+        self.multi_output_ = y.ndim == 2 and (y.shape[1] > 1 or _is_indicator(y))
+        if self.multi_output_:
+            if not _is_indicator(y):
+                raise ValueError(
+                    "A target matrix must hold only 0, 1 and NaN (unknown). For classes give one label a row, "
+                    "and for real values use zsl.svm.KernelRidge."
+                )
+            self.classes_ = np.arange(y.shape[1])
+            return 2 * y.astype(np.float32) - 1
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        outputs = np.arange(len(self.classes_)) if self._is_multiclass() else [1]
+        return np.where(codes[:, None] == outputs, np.float32(1), np.float32(-1))
+
+    def _is_multiclass(self) -> bool:
+        return not self.multi_output_ and len(self.classes_) != 2
+
+    def _calibrate_outputs(
+        self, held: HeldOut, targets: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        positives, negatives = (targets > 0).sum(axis=0), (targets < 0).sum(axis=0)
+        known = targets[held.rows]
+        # The only example of a label was scored by an SVM that had seen none, which says nothing of the final one.
+        counts = np.where(known > 0, positives, negatives) * np.isfinite(known + held.scores)
+        slope, offset = fit_sigmoids(np.nan_to_num(held.scores), known > 0, (counts > 1) * weights[held.rows, None])
+        is_constant = (positives == 0) | (negatives == 0)
+        return np.where(is_constant, 0, slope), np.where(is_constant, np.log((positives + 1) / (negatives + 1)), offset)
+
+    def _calibrate_classes(
+        self, held: HeldOut, targets: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        classes = targets.argmax(axis=1)
+        is_used = (np.bincount(classes)[classes[held.rows]] > 1) & np.isfinite(held.scores[:, 0])
+        rows = held.rows[is_used]
+        return fit_softmax(held.scores[is_used], classes[rows], weights[rows])
+
+    def _logits(self, scores: np.ndarray) -> np.ndarray:
+        return self.slope_ * scores + self.offset_
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        logits = self._logits(scores)
+        if self._is_multiclass():
+            return special.softmax(logits, axis=1)
+        return special.expit(logits if self.multi_output_ else np.hstack([-logits, logits]))
+
+    def _labels(self, scores: np.ndarray) -> np.ndarray:
+        if self.multi_output_:
+            return (self._logits(scores) > 0).astype(int)
+        return self.classes_[self._probabilities(scores).argmax(axis=1)]
+
+
+def _is_indicator(y: np.ndarray) -> bool:
+    return bool(((y == 0) | (y == 1) | (y != y)).all())

@@ -1,0 +1,63 @@
+"""Kernel ridge regression: the least-squares SVM on real-valued targets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_array
+
+from .held_out import HeldOut
+from .machine import KernelMachine
+
+
+class KernelRidge(RegressorMixin, KernelMachine):
+    """Minimises C Σ (error)² + |w|², with a bias and with `CalibratedSVM`'s kernels and parameters.
+
+    NaN in the targets keeps a row out of that output. ``held_out_`` has the positions of some training rows and
+    their predictions (rows, outputs) from models that did not train on them.
+    """
+
+    def __init__(
+        self,
+        kernel: str = "auto",
+        blocks: Sequence[int] | None = None,
+        C: float | None = None,
+        *,
+        gamma: float | None = None,
+        gamma_scale: float = 1.0,
+        normalize: bool | None = None,
+        memory_gb: float | None = None,
+        rank: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.blocks = blocks
+        self.C = C
+        self.gamma = gamma
+        self.gamma_scale = gamma_scale
+        self.normalize = normalize
+        self.memory_gb = memory_gb
+        self.rank = rank
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> KernelRidge:
+        """Train on X (rows, columns) and targets (rows,) or (rows, outputs)."""
+        X = self._checked(X, reset=True)
+        y = check_array(
+            self._required(y), ensure_2d=False, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y"
+        )
+        self.multi_output_, targets = y.ndim == 2, y.reshape(len(y), -1)
+        if np.isnan(targets).all(axis=0).any():
+            raise ValueError(f"Output {np.isnan(targets).all(axis=0).argmax()} of y is NaN in every row. Leave it out.")
+        level = np.nanmean(targets, axis=0)  # taken out in float64, as the solvers work in float32
+        held = self._train(X, (targets - level).astype(np.float32), "least-squares", None)
+        self.intercept_, self.held_out_ = self.intercept_ + level, HeldOut(held.rows, held.scores + level)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """(rows,) or (rows, outputs), as the targets were."""
+        predictions = self._outputs(X)
+        return predictions if self.multi_output_ else predictions[:, 0]
