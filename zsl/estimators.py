@@ -1,0 +1,253 @@
+"""DAP and IAP as scikit-learn estimators. Every probability that they give is a query on ``network_``."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import networkx as nx
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, _safe_indexing, check_consistent_length, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from graphs import Engine, Network, Posterior
+from graphs.binding import count_rows
+from graphs.errors import listing
+from zsl.classifiers import svm
+from zsl.layers import is_fitted
+from zsl.networks import dap_network, iap_network
+from zsl.notes import note
+from zsl.platt import PlattScaled
+from zsl.progress import track
+from zsl.table import AttributeTable
+from zsl.table.names import Name, factorize
+from zsl.task import Task
+from zsl.training import apply_variant, fit_missing, training_rows
+
+BATCH_ROWS = 32_768  # rows bound at a time, which bounds the memory of a prediction
+
+
+class AttributeClassifier(ClassifierMixin, BaseEstimator):
+    """Recognises classes that have a description in ``table`` but no training rows.
+
+    Parameters
+    ----------
+    table
+        An :class:`AttributeTable` that describes the seen classes and the unseen ones.
+    classifier
+        Any scikit-learn classifier; by default, calibrated SVMs. One that is fitted already is used as it is.
+    variant
+        A function from a network to a network, applied in ``fit``, which then learns only the new CPDs. It may
+        take the :class:`Task` as a second argument. Also the name of a stock variant, or a list of these.
+    candidates
+        The classes that compete: "unseen" (the table's classes absent from y), "all", or a list.
+    class_priors
+        p(z), as weights by class name or in the order of ``classes_``. By default they are equal.
+    attribute_priors
+        p(aₘ): "empirical" (the mean over the seen classes), one probability such as 0.5, or one for each
+        attribute, in order or by name.
+    floor
+        The least probability that a classifier may give, so that one overconfident output rules no class out.
+    engine
+        The inference engine, or its name.
+
+    Attributes
+    ----------
+    network_
+        The fitted network: bind it to rows, edit it and query it.
+    classes_, seen_
+        The candidates, sorted, which are the columns of ``predict_proba``; and the classes of the training rows.
+    task_
+        The table and the classes that the network was declared from.
+    """
+
+    declare: ClassVar[Callable[..., Network]]
+
+    def __init__(
+        self,
+        table: AttributeTable,
+        classifier: Any = None,
+        *,
+        variant: Any = None,
+        candidates: str | Iterable[Name] = "unseen",
+        class_priors: Any = None,
+        attribute_priors: Any = "empirical",
+        floor: float = 1e-3,
+        engine: str | Engine = "exact",
+    ) -> None:
+        self.table = table
+        self.classifier = classifier
+        self.variant = variant
+        self.candidates = candidates
+        self.class_priors = class_priors
+        self.attribute_priors = attribute_priors
+        self.floor = floor
+        self.engine = engine
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Train the classifiers on rows of the seen classes, which ``y`` names as the table does."""
+        X = self._validated(X, y, reset=True)
+        check_consistent_length(X, y)
+        table = _named_like(AttributeTable(self.table), y)
+        rows = table.index(y)
+        task = _sorted(Task.of(table, [table.classes[row] for row in np.unique(rows)], self.candidates))
+        classifier = self._classifier()
+        stock = self._declared(task, classifier)
+        training = training_rows(task, X, rows, self)
+        if not stock.unfitted:
+            note("The classifier is fitted already, so it is used as it is. To train it afresh, pass a clone.")
+            self._check_fitted_classifier(stock, X)
+        self.stock_ = fit_missing(stock, training)
+        self.seen_ = np.array(task.seen)
+        return self._adopt(replace(task, training=training))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """p(z | x), shaped (rows, classes_)."""
+        return np.concatenate([answer.probs for answer in self._posteriors(X)])
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        return np.concatenate([answer.log_probs for answer in self._posteriors(X)])
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable candidate for each row: the paper's equation 2."""
+        return np.concatenate([self.classes_[answer.log_probs.argmax(1)] for answer in self._posteriors(X)])
+
+    def predict_attributes(self, X: Any) -> np.ndarray:
+        """p(aₘ | x), shaped (rows, attributes of the table), before any candidate's description refines it.
+
+        An attribute that a variant removed has a column of NaN.
+        """
+        check_is_fitted(self)
+        bare = self.network_.remove("z", *nx.descendants(self.network_.graph, "z"))
+        names = self.task_.table.attributes
+        present = [name for name in names if name in bare]
+        parts = []
+        for bound in self._bound(bare, X):
+            found, absent = bound.marginals(present, engine=self.engine), np.full(bound.rows or 0, np.nan)
+            parts.append(np.column_stack([found[name].probs[:, -1] if name in found else absent for name in names]))
+        return np.concatenate(parts)
+
+    def score(self, X: Any, y: Any, sample_weight: np.ndarray | None = None) -> float:
+        """Accuracy, as the mean over the classes in ``y``. Those that are not candidates join them."""
+        check_is_fitted(self)
+        table, model = self.task_.table, self
+        truth = table.index(y)
+        if extra := [table.classes[row] for row in np.setdiff1d(truth, table.index(self.classes_))]:
+            note(f"The scored rows hold {listing(extra)}, which join the candidates: this is no zero-shot score.")
+            model = self.with_candidates([*self.task_.candidates, *extra])
+        weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        hits, totals = (np.bincount(truth, w) for w in (weights * (table.index(model.predict(X)) == truth), weights))
+        return float((hits[totals > 0] / totals[totals > 0]).mean())
+
+    def with_candidates(self, candidates: str | Iterable[Name]) -> Self:
+        """A fitted copy in which other classes of the table compete. Nothing is retrained."""
+        check_is_fitted(self)
+        return self._retasked(self.task_.table, candidates if isinstance(candidates, str) else list(candidates))
+
+    def with_classes(self, descriptions: Any) -> Self:
+        """A fitted copy that also knows these classes, from their descriptions alone. Nothing is retrained.
+
+        ``descriptions`` is a table, a DataFrame, or a dict such as ``{"okapi": {"stripes": 1, "water": 0}}``.
+        """
+        check_is_fitted(self)
+        table = self.task_.table.extend(descriptions)
+        new = table.classes[len(self.task_.table.classes) :]
+        return self._retasked(table, self.candidates if isinstance(self.candidates, str) else [*self.candidates, *new])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self._classifier()).input_tags
+        return tags
+
+    def _classifier(self) -> Any:
+        if self.classifier is None:
+            return svm()
+        if hasattr(self.classifier, "predict_proba"):
+            return self.classifier
+        if not hasattr(self.classifier, "decision_function") or is_fitted(self.classifier):
+            raise ValueError(
+                f"classifier={self.classifier!r} gives no probabilities. Pass a scikit-learn classifier with "
+                "predict_proba, or an unfitted one with decision_function, which is then calibrated."
+            )
+        return PlattScaled(self.classifier)
+
+    def _declared(self, task: Task, classifier: Any) -> Network:
+        options = {name: getattr(self, name) for name in ("class_priors", "attribute_priors", "floor")}
+        return type(self).declare(task.table, task.seen, classifier, candidates=task.candidates, **options)
+
+    def _adopt(self, task: Task) -> Self:
+        network = apply_variant(self.stock_, self.variant, task)
+        self.network_, self.task_ = network, replace(task, training=None)
+        self.classes_ = np.array(network.states("z"))
+        return self
+
+    def _retasked(self, table: AttributeTable, candidates: str | list[Name]) -> Self:
+        model = copy.copy(self)
+        model.table, model.candidates = table, candidates
+        task = _sorted(Task.of(table, self.task_.seen, candidates))
+        if self.class_priors is not None and not hasattr(self.class_priors, "keys"):
+            model.class_priors = dict(zip(self.task_.candidates, self.class_priors, strict=True))
+        model.stock_ = self.stock_.edit(remove="z", add=[model._declared(task, None)["z"]])
+        return model._adopt(replace(task, learned=dict(self.task_.learned)))
+
+    def _check_fitted_classifier(self, stock: Network, X: Any) -> None:
+        """One output for each attribute, or for each seen class: a classifier of something else is a mistake."""
+        reader = stock["y"].classifier if "y" in stock else stock[stock["z"].parents[0]]
+        needed = len(reader.states) if "y" in stock else len(self.table.attributes)
+        outputs = reader.model.predict_proba(_safe_indexing(X, slice(1)))
+        if (count := len(outputs) if isinstance(outputs, list) else outputs.shape[1]) != needed:
+            raise ValueError(
+                f"The fitted classifier has {count} outputs, but {type(self).__name__} needs {needed}. "
+                "To train it afresh, pass sklearn.base.clone(classifier)."
+            )
+
+    def _validated(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
+        """Check the columns only: what the values may be is for the classifier to say."""
+        X = X if hasattr(X, "shape") else np.asarray(X)
+        validate_data(self, X, y, reset=reset, skip_check_array=True)
+        return X
+
+    def _bound(self, network: Network, X: Any) -> Iterator[Network]:
+        X = self._validated(X)
+        rows = count_rows("X", X)
+        if rows <= BATCH_ROWS:
+            yield network.bind({"x": X})
+            return
+        for start in track(range(0, rows, BATCH_ROWS), "Predicting"):
+            yield network.bind({"x": _safe_indexing(X, slice(start, start + BATCH_ROWS))})
+
+    def _posteriors(self, X: Any) -> Iterator[Posterior]:
+        check_is_fitted(self)
+        return (bound.query("z", engine=self.engine) for bound in self._bound(self.network_, X))
+
+
+class DAP(AttributeClassifier):
+    """Direct attribute prediction: a classifier for each attribute. See :class:`AttributeClassifier`."""
+
+    declare = dap_network
+
+
+class IAP(AttributeClassifier):
+    """Indirect attribute prediction: one classifier of the seen classes. See :class:`AttributeClassifier`."""
+
+    declare = iap_network
+
+
+def _sorted(task: Task) -> Task:
+    """scikit-learn's metrics take the columns of ``predict_proba`` to be in sorted order."""
+    return replace(task, seen=tuple(sorted(task.seen)), candidates=tuple(sorted(task.candidates)))  # type: ignore[type-var]
+
+
+def _named_like(table: AttributeTable, y: Any) -> AttributeTable:
+    """The table with numbered classes as integers or as text, as in ``y``, so that predictions equal labels."""
+    labels = factorize(y)[1]
+    if isinstance(table.classes[0], int) and labels and all(isinstance(label, str) for label in labels):
+        names: tuple[Name, ...] = tuple(map(str, table.classes))
+    elif all(isinstance(label, int) for label in labels) and all(str(name).isdecimal() for name in table.classes):
+        names = tuple(map(int, table.classes))
+    else:
+        return table
+    return table.from_parts(names, table.attributes, table.values, table.strengths, table.numbers, table.scale)

@@ -1,0 +1,76 @@
+"""Training a declared network on rows of the seen classes, and applying variants to it."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from graphs import CPD, Network
+from graphs.errors import listing
+from zsl.progress import track
+from zsl.task import Task, Training
+
+
+def training_rows(task: Task, X: Any, rows: np.ndarray, estimator: Any) -> Training:
+    """Each row takes its class's attributes as its labels. ``rows`` is each one's position in the table."""
+    y = np.array(task.table.classes)[rows]
+    data = {"x": X, "y": y, **dict(zip(task.table.attributes, task.table.values[rows].T, strict=True))}
+    weights = len(rows) / len(task.seen) / np.bincount(rows)[rows]  # p(a) is a mean over classes, not over rows
+    return Training(X, y, data, weights, estimator)
+
+
+def fit_missing(network: Network, training: Training) -> Network:
+    """Learn the CPDs that have no parameters. The training rows show no candidate, so z takes no part."""
+    if not network.unfitted:
+        return network
+    beyond = {"z", *nx.descendants(network.graph, "z")}
+    if stranded := [node for node in network.unfitted if node in beyond]:
+        raise ValueError(
+            f"{listing(stranded)} cannot be learned from the seen classes, since it concerns the candidates. "
+            f"The variant must supply {network[stranded[0]].missing}."
+        )
+    trainable = network.remove(*beyond)
+    data = {node: column for node, column in training.data.items() if node in trainable}
+    progress = partial(track, description="Training classifiers")
+    fitted = trainable.fit(data, weights=training.weights, progress=progress)
+    return network.replace(*(fitted[node] for node in network.unfitted))
+
+
+def apply_variant(network: Network, variant: Any, task: Task) -> Network:
+    """Apply each edit in turn, and learn the CPDs that it leaves without parameters."""
+    for step, edit in enumerate(variant_steps(variant)):
+        network = edit(network, task) if _takes_task(edit) else edit(network)
+        if not isinstance(network, Network) or "z" not in network:
+            raise ValueError(f"A variant must return a network with the class node 'z'; {edit!r} gave {network!r}.")
+        if network.unfitted:
+            network = network.replace(*task.learn(f"the CPDs of edit {step + 1}", partial(_learned, network)))
+    return network
+
+
+def variant_steps(variant: Any) -> list[Callable[..., Network]]:
+    """The functions that a variant stands for: it is None, a function, a name, or a list of these."""
+    if variant is None or callable(variant):
+        return [] if variant is None else [variant]
+    if isinstance(variant, str):
+        from zsl.variants import named_variant
+
+        return named_variant(variant)
+    if not isinstance(variant, list | tuple):
+        raise ValueError(f"A variant is a function from a network to a network, a name or a list; got {variant!r}.")
+    return [step for each in variant for step in variant_steps(each)]
+
+
+def _learned(network: Network, training: Training) -> tuple[CPD, ...]:
+    fitted = fit_missing(network, training)
+    return tuple(fitted[node] for node in network.unfitted)
+
+
+def _takes_task(edit: Callable[..., Network]) -> bool:
+    positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    parameters = inspect.signature(edit).parameters.values()
+    return sum(each.kind in positional and each.default is each.empty for each in parameters) > 1
