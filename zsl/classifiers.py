@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from .logistic import Logistic
 from .svm import CalibratedSVM
 
 Blocks = Sequence[int] | None
@@ -21,11 +21,11 @@ def svm(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
 
 
 def logistic(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
-    return make_pipeline(StandardScaler(), LogisticRegression(C=0.1, max_iter=1000))
+    return Logistic(blocks, random_state=seed)
 
 
 def naive_bayes(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
-    return make_pipeline(StandardScaler(), GaussianNB(var_smoothing=1e-3))
+    return make_pipeline(StandardScaler(), GaussianNB(var_smoothing=1e-4))
 
 
 def forest(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
@@ -38,7 +38,8 @@ def paper_svm(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
 
 
 def paper_logistic(blocks: Blocks = None, seed: int = 0) -> BaseEstimator:
-    return LogisticRegressionCV(cv=5, max_iter=1000)
+    """Lampert et al.'s IAP: linear on the concatenated blocks as stored, C by five-fold cross-validation."""
+    return Logistic(normalize=False, folds=5, random_state=seed)
 
 
 CLASSIFIERS: dict[str, Callable[..., BaseEstimator]] = {

@@ -27,6 +27,7 @@ class Block:
     stop: int
     gamma: float = 1.0
     unit_sum: bool = False  # each row is divided by its sum
+    root: bool = False  # square roots are then taken, which suits histograms to the dot product
     shift: np.ndarray | None = None  # (columns,), subtracted
     scale: np.ndarray | None = None  # (columns,), multiplied after that
 
@@ -42,15 +43,17 @@ class Block:
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
         values = values.astype(np.result_type(values, np.float32), copy=False)
-        if self.kind == "chi2" and values.min() < 0:
+        if (self.kind == "chi2" or self.root) and values.min() < 0:
             raise ValueError(
-                f"Negative values in data: the χ² kernel is for histograms, but column "
-                f"{self.start + values.min(axis=0).argmin()} of X holds {values.min():g}. "
+                f"Negative values in data: column {self.start + values.min(axis=0).argmin()} of X holds "
+                f"{values.min():g}, but its block is treated as histograms, as the χ² kernel needs. "
                 'Use kernel="rbf" for signed features.'
             )
         if self.unit_sum:
             sums = values.sum(axis=1, keepdims=True)
             values = values / np.where(sums > 0, sums, 1)
+        if self.root:
+            values = np.sqrt(values)
         if self.shift is not None:
             values = values - self.shift.astype(values.dtype)
         if self.scale is not None:
@@ -83,15 +86,19 @@ def choose_block(
 ) -> Block:
     """The kind, scaling and bandwidth that suit these columns of the training rows X."""
     width = columns.stop - columns.start
-    values = dense(X[sample_rows(X.shape[0], max(2**22 // width, SAMPLE)), columns]).astype(np.float64)
-    if kernel == "auto":
-        kernel = "chi2" if _looks_like_histograms(values) and X[:, columns].min() >= 0 else "rbf"
-    block = Block(kernel, columns.start, columns.stop)
-    if kernel == "chi2":
-        block = replace(block, unit_sum=normalize)
-    else:  # centring changes neither distances nor an SVM with a bias, and it keeps float32 accurate
-        block = replace(block, shift=values.mean(axis=0), scale=_column_scale(values) if normalize else None)
-    if kernel == "linear":
+    sample = sample_rows(X.shape[0], max(2**22 // width, SAMPLE))
+    values = dense(X[sample, columns]).astype(np.float64)
+    is_open = kernel == "auto" or (kernel == "linear" and normalize)
+    is_histograms = is_open and _looks_like_histograms(values) and X[:, columns].min() >= 0
+    kind = kernel if kernel != "auto" else "chi2" if is_histograms else "rbf"
+    block = Block(kind, columns.start, columns.stop, unit_sum=normalize and (kind == "chi2" or is_histograms))
+    if kind == "linear" and is_histograms:
+        block = replace(block, root=True)
+        values = block.prepare(X, sample).astype(np.float64)
+    if kind != "chi2":  # centring changes neither distances nor a model with a bias, and keeps float32 accurate
+        scale = _column_scale(values, block.root) if normalize else None
+        block = replace(block, shift=values.mean(axis=0), scale=scale)
+    if kind == "linear":
         return block
     if gamma is None:
         rows = block.prepare(X, sample_rows(X.shape[0], min(SAMPLE, max(X.shape[0] // 4, SAMPLE // 2))))
@@ -113,15 +120,15 @@ def _looks_like_histograms(values: np.ndarray) -> bool:
     return values.shape[1] >= 64 and largest_share < 0.1 and np.mean(values == 0) > (0.05 if is_counts else 0.2)
 
 
-def _column_scale(values: np.ndarray) -> np.ndarray:
-    """One factor for all the columns of an embedding, whose relative sizes mean something; else one each."""
+def _column_scale(values: np.ndarray, has_one_unit: bool) -> np.ndarray:
+    """Factors that give rows a mean square length of 1: one for a whole embedding, else one for each column."""
     extent = np.ptp(values, axis=0)
     varies = extent > 0
     if not varies.any():
         return np.ones(values.shape[1])
     spread = values.std(axis=0)
-    if varies.sum() >= 128 and spread.max() < 20 * np.quantile(spread[varies], 0.05):
-        spread = np.full_like(spread, np.sqrt(np.mean(spread[varies] ** 2)))
+    if has_one_unit or (varies.sum() >= 128 and spread.max() < 20 * np.quantile(spread[varies], 0.05)):
+        scale = np.ones_like(spread)
     else:  # a column that is rarely nonzero must not outweigh the rest when it is
-        spread = np.maximum(spread, extent / 8)
-    return np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        scale = np.divide(1, np.maximum(spread, extent / 8), out=np.zeros_like(spread), where=varies)
+    return scale / np.linalg.norm(scale * spread)

@@ -6,20 +6,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
-from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, check_array, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 
-from .blocks import dense
 from .calibration import fit_sigmoids, fit_softmax
 from .held_out import HeldOut, strata
 from .machine import KernelMachine
+from .scoring import ScoreClassifier
 
 LOSSES = ("least-squares", "hinge")
 
 
-class CalibratedSVM(ClassifierMixin, KernelMachine):
+class CalibratedSVM(ScoreClassifier, KernelMachine):
     """Kernel SVMs that share one Gram matrix, with probabilities from rows that they did not train on.
 
     ``fit(X, y)`` with a label for each row is binary or one-against-the-rest classification. With a matrix of
@@ -99,18 +95,14 @@ class CalibratedSVM(ClassifierMixin, KernelMachine):
         self.rank = rank
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
-        return tags
-
     def fit(self, X: Any, y: Any) -> CalibratedSVM:
         """Train on X (rows, columns), with labels (rows,) or a matrix (rows, outputs) of 0, 1 and NaN."""
         if self.loss not in LOSSES:
             raise ValueError(f"loss={self.loss!r} is unknown. Choose from {', '.join(LOSSES)}.")
         if self.holdout is not None and not (isinstance(self.holdout, float) and 0 < self.holdout < 1):
             raise ValueError(f"holdout={self.holdout!r} must be a share between 0 and 1, or None.")
-        X, targets = self._checked(X, reset=True), self._targets(y)
+        X = self._checked(X, reset=True)
+        targets = self._targets(X, y)
         self.held_out_ = self._train(X, targets, self.loss, self.holdout)
         groups = strata(targets)
         sizes = np.bincount(groups)
@@ -119,43 +111,9 @@ class CalibratedSVM(ClassifierMixin, KernelMachine):
         self.slope_, self.offset_ = calibrate(self.held_out_, targets, weights)
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Calibrated scores: log-odds, or for several classes their log-probabilities up to a constant."""
-        scores = self._outputs(X, self._logits)
-        return scores if self.multi_output_ or self._is_multiclass() else scores[:, 0]
-
     def margins(self, X: Any) -> np.ndarray:
         """The SVMs' own decision values (rows, outputs), before calibration."""
         return self._outputs(X)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """(rows, classes), or after a fit to a matrix, p(1) for each of its columns (rows, outputs)."""
-        return self._outputs(X, self._probabilities)
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The most probable label of each row, or of each row and output."""
-        return self._outputs(X, self._labels)
-
-    def _targets(self, y: Any) -> np.ndarray:
-        """±1 (rows, outputs), or NaN."""
-        y = check_array(dense(self._required(y)), ensure_2d=False, dtype=None, ensure_all_finite=False, input_name="y")
-        self.multi_output_ = y.ndim == 2 and (y.shape[1] > 1 or _is_indicator(y))
-        if self.multi_output_:
-            if not _is_indicator(y):
-                raise ValueError(
-                    "A target matrix must hold only 0, 1 and NaN (unknown). For classes give one label a row, "
-                    "and for real values use zsl.svm.KernelRidge."
-                )
-            self.classes_ = np.arange(y.shape[1])
-            return 2 * y.astype(np.float32) - 1
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        outputs = np.arange(len(self.classes_)) if self._is_multiclass() else [1]
-        return np.where(codes[:, None] == outputs, np.float32(1), np.float32(-1))
-
-    def _is_multiclass(self) -> bool:
-        return not self.multi_output_ and len(self.classes_) != 2
 
     def _calibrate_outputs(
         self, held: HeldOut, targets: np.ndarray, weights: np.ndarray
@@ -178,18 +136,3 @@ class CalibratedSVM(ClassifierMixin, KernelMachine):
 
     def _logits(self, scores: np.ndarray) -> np.ndarray:
         return self.slope_ * scores + self.offset_
-
-    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
-        logits = self._logits(scores)
-        if self._is_multiclass():
-            return special.softmax(logits, axis=1)
-        return special.expit(logits if self.multi_output_ else np.hstack([-logits, logits]))
-
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        if self.multi_output_:
-            return (self._logits(scores) > 0).astype(int)
-        return self.classes_[self._probabilities(scores).argmax(axis=1)]
-
-
-def _is_indicator(y: np.ndarray) -> bool:
-    return bool(((y == 0) | (y == 1) | (y != y)).all())

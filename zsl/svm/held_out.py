@@ -50,6 +50,18 @@ def stratified_sample(order: np.ndarray, count: int) -> np.ndarray:
     return np.sort(order[((np.arange(count) + 0.5) * len(order) / count).astype(int)])
 
 
+def held_out_folds(targets: np.ndarray, order: np.ndarray, holdout: float | None) -> list[np.ndarray]:
+    """That share of the rows; or by default a tenth of many rows, or as many fifths of few as are enough."""
+    count = len(targets)
+    if holdout is not None:
+        folds = [stratified_sample(order, max(round(holdout * count), 1))]
+    elif count >= 5 * ENOUGH:
+        folds = [stratified_sample(order, max(count // 10, ENOUGH))]
+    else:
+        folds = [np.sort(order[start::5]) for start in range(min(5, -(-5 * ENOUGH // count)))]
+    return [_sparing_last_examples(fold, targets) for fold in folds]
+
+
 def by_folds(
     solve: Callable[[np.ndarray], Solution],
     values: np.ndarray,
@@ -61,14 +73,7 @@ def by_folds(
 
     With ``holdout``, there is one fold of that share of the rows, and its model is the one returned.
     """
-    count, outputs = targets.shape
-    if holdout is not None:
-        folds = [stratified_sample(order, max(round(holdout * count), 1))]
-    elif count >= 5 * ENOUGH:
-        folds = [stratified_sample(order, max(count // 10, ENOUGH))]
-    else:
-        folds = [np.sort(order[start::5]) for start in range(min(5, -(-5 * ENOUGH // count)))]
-    folds = [_sparing_last_examples(fold, targets) for fold in folds]
+    outputs, folds = targets.shape[1], held_out_folds(targets, order, holdout)
     stacked = np.tile(targets, len(folds) + (holdout is None))
     columns = [slice(index * outputs, (index + 1) * outputs) for index in range(len(folds))]
     for fold, own in zip(folds, columns, strict=True):

@@ -1,28 +1,24 @@
-"""What the classifier and the regressor share: checking X, choosing how to hold the kernel, training, scoring."""
+"""Training, for the classifier and the regressor alike: how to hold the kernel, and which solver to run."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import psutil
 from scipy import sparse
-from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from zsl.compiled import spans
 from zsl.notes import note
 
 from . import hinge, least_squares
-from .blocks import Matrix, dense, sample_rows
+from .blocks import Matrix, sample_rows
 from .held_out import HeldOut, Solution, by_folds, shuffled_by_stratum, stratified_sample
-from .kernel import Basis, Kernel, Linear, Precomputed, choose_blocks, dot_products, kernel_on, strips
+from .kernel import Basis, Kernel, Linear, Precomputed, choose_blocks, dot_products, kernel_on
 from .nystrom import nystrom_features
-from .product import product
+from .scoring import Scorer
 
 KERNELS = ("auto", "chi2", "rbf", "linear", "precomputed")
 DEFAULT_C = 5.0  # over the kernel's mean diagonal
@@ -44,10 +40,8 @@ class _Problem:
         return float(own.mean(dtype=np.float64))
 
 
-class KernelMachine(BaseEstimator):
-    """Scores ``basis_.against(X) @ coef_ + intercept_``. `CalibratedSVM` documents the parameters."""
-
-    accepts_unknown_targets = True
+class KernelMachine(Scorer):
+    """`CalibratedSVM` documents the parameters."""
 
     kernel: str
     blocks: Sequence[int] | None
@@ -61,44 +55,18 @@ class KernelMachine(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.kernel == "precomputed"
         tags.input_tags.positive_only = self.kernel == "chi2"
-        tags.target_tags.multi_output = True
         return tags
-
-    def _checked(self, X: Any, reset: bool) -> Matrix:
-        """X as it is stored, so that a memory-mapped file is not read into memory."""
-        if not reset:
-            check_is_fitted(self)
-        X = validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
-        if X.dtype.kind == "O":
-            X = X.astype(np.float64)
-        if reset:
-            for span in spans(X.shape[0], 2**22 // X.shape[1]):
-                _check_finite(X[span], span.start)
-        return X
-
-    def _required(self, y: Any) -> Any:
-        if y is None:
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        return y
 
     def _check_parameters(self) -> None:
         if self.kernel not in KERNELS:
             raise ValueError(f"kernel={self.kernel!r} is unknown. Choose from {', '.join(KERNELS)}.")
-        for name in ("C", "gamma", "gamma_scale", "memory_gb", "rank"):
-            value = getattr(self, name)
-            if value is None and name != "gamma_scale":
-                continue
-            if not (isinstance(value, Real) and 0 < float(value) < np.inf):
-                raise ValueError(f"{name}={value!r} must be a positive number; leave it out for the default.")
+        self._check_positive("C", "gamma", "gamma_scale", "memory_gb", "rank")
 
     def _train(self, X: Matrix, targets: np.ndarray, loss: str, holdout: float | None) -> HeldOut:
         """Fit float32 targets (rows, outputs), in which NaN keeps a row out of that output."""
         self._check_parameters()
-        if len(targets) != X.shape[0]:
-            raise ValueError(f"X has {X.shape[0]} rows but y has {len(targets)}. Give one target for each row.")
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         order = shuffled_by_stratum(targets, np.random.default_rng(seed))
         budget = (
@@ -159,30 +127,6 @@ class KernelMachine(BaseEstimator):
                 f"The solver did not converge for {np.sum(~found.converged)} of {len(found.gap)} outputs: the "
                 f"largest relative gap is {found.gap.max():.2g}. Lower C, or scale the features (normalize=True)."
             )
-
-    def _outputs(self, X: Any, finish: Callable[[np.ndarray], np.ndarray] = np.asarray) -> np.ndarray:
-        """``finish(scores)`` for a strip of rows at a time, so that only the result grows with X."""
-        X, out = self._checked(X, reset=False), None
-        for span in strips(X, len(self.coef_)):
-            _check_finite(X[span], span.start)
-            values = self.basis_.against(X[span])
-            # A small model can afford float64, which makes a row's answer the same in any batch.
-            scores = values @ self.coef_.astype(float) if self.coef_.size <= 4096 else product(values, self.coef_)
-            part = finish(scores + self.intercept_)
-            if out is None:
-                out = np.empty((X.shape[0], *part.shape[1:]), part.dtype)
-            out[span] = part
-        return np.asarray(out)
-
-
-def _check_finite(X: Matrix, first_row: int) -> None:
-    if not np.isfinite(X.data if sparse.issparse(X) else X).all():
-        values = dense(X)
-        row, column = np.argwhere(~np.isfinite(values))[0]
-        raise ValueError(
-            f"X holds {'NaN' if np.isnan(values[row, column]) else 'infinity'} at row {first_row + row}, column "
-            f"{column} (counting from 0). Drop such rows or fill them in, as with SimpleImputer."
-        )
 
 
 def _checked_gram(X: Matrix) -> np.ndarray:

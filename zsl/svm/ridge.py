@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.utils import check_array
 
 from .held_out import HeldOut
 from .machine import KernelMachine
@@ -46,9 +45,7 @@ class KernelRidge(RegressorMixin, KernelMachine):
     def fit(self, X: Any, y: Any) -> KernelRidge:
         """Train on X (rows, columns) and targets (rows,) or (rows, outputs)."""
         X = self._checked(X, reset=True)
-        y = check_array(
-            self._required(y), ensure_2d=False, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y"
-        )
+        y = self._checked_y(X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         self.multi_output_, targets = y.ndim == 2, y.reshape(len(y), -1)
         if np.isnan(targets).all(axis=0).any():
             raise ValueError(f"Output {np.isnan(targets).all(axis=0).argmax()} of y is NaN in every row. Leave it out.")
