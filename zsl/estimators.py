@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import networkx as nx
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, _safe_indexing, check_consistent_length, get_tags
+from sklearn.utils import Tags, _safe_indexing, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graphs import Engine, Network, Posterior
@@ -90,6 +90,7 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Train the classifiers on rows of the seen classes, which ``y`` names as the table does."""
         X = self._validated(X, y, reset=True)
+        y = column_or_1d(np.asarray(y, dtype=object), warn=True)
         check_consistent_length(X, y)
         table = _named_like(AttributeTable(self.table), y)
         rows = table.index(y)
@@ -207,6 +208,8 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
         """Check the columns only: what the values may be is for the classifier to say."""
         X = X if hasattr(X, "shape") else np.asarray(X)
+        if not reset and len(X.shape) == 1 and hasattr(self, "n_features_in_"):
+            raise ValueError("X needs a row for each case. Reshape your data: one case is X.reshape(1, -1).")
         validate_data(self, X, y, reset=reset, skip_check_array=True)
         return X
 

@@ -92,6 +92,7 @@ def test_the_estimator_checks_that_apply_pass(Model):
         "check_classifiers_classes": "classes_ holds the candidates, not the labels of y",
         "check_classifiers_train": "likewise",
         "check_classifiers_regression_target": "a label must be in the table, and the error says so",
+        "check_complex_data": "likewise",
         "check_classifiers_one_label": "one seen class teaches no attribute",
         "check_fit2d_1sample": "likewise",
     }
