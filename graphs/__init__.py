@@ -12,12 +12,15 @@ from graphs.cpds import (
     Signature,
     Table,
 )
-from graphs.engines import ENGINES, Answer, Engine, Enumeration, Exact, Plan, Problem
+from graphs.difference import Difference
+from graphs.engines import ENGINES, Answer, Engine, Enumeration, Exact, Importance, Loopy, MeanField, Plan, Problem
 from graphs.errors import ImpossibleEvidence, MissingParameters, NotConverged, Refusal, TooLarge
+from graphs.explanation import Explanation
 from graphs.factor import Factor
 from graphs.learning import em
 from graphs.network import Network
 from graphs.potential import Potential
+from graphs.questions import Questions
 from graphs.results import Assignments, Marginals, Posterior, Scores
 
 __all__ = [
@@ -27,14 +30,19 @@ __all__ = [
     "Assignments",
     "Classifier",
     "Computed",
+    "Difference",
     "Engine",
     "Enumeration",
     "Exact",
+    "Explanation",
     "Factor",
+    "Importance",
     "ImpossibleEvidence",
     "Input",
     "Intervention",
+    "Loopy",
     "Marginals",
+    "MeanField",
     "MissingParameters",
     "Mixture",
     "Network",
@@ -44,6 +52,7 @@ __all__ = [
     "Potential",
     "Precomputed",
     "Problem",
+    "Questions",
     "Refusal",
     "Scores",
     "Sensor",

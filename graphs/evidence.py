@@ -62,13 +62,13 @@ def stated_factors(network: Network, evidence: Findings, likelihood: Findings) -
     """A factor for each finding, and the positions of those that allow one state in every row."""
     stated: list[Factor] = []
     observed = []
-    for node, value in _pairs(evidence):
+    for node, value in pairs(evidence):
         positions = state_positions(node, value, _observable(network, node))
         allowed = np.equal.outer(np.arange(len(network[node].states)), positions) | (positions == UNOBSERVED)
         if (positions != UNOBSERVED).all():
             observed.append(len(stated))
         stated.append(Factor((node,), Potential(allowed.astype(float), 0.0)))
-    stated += [_likelihood(node, value, _observable(network, node)) for node, value in _pairs(likelihood)]
+    stated += [_likelihood(node, value, _observable(network, node)) for node, value in pairs(likelihood)]
     return stated, observed
 
 
@@ -153,7 +153,7 @@ def _by_name(node: str, value: Any, states: States) -> Any:
     return np.stack(np.broadcast_arrays(*(weights[state] for state in states)), -1)
 
 
-def _pairs(findings: Findings) -> Iterable[tuple[str, Any]]:
+def pairs(findings: Findings) -> Iterable[tuple[str, Any]]:
     if findings is None:
         return ()
     return findings.items() if hasattr(findings, "items") else findings

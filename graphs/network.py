@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
 
-from graphs import binding, edits, evidence, learning, queries
+from graphs import (
+    bif,
+    binding,
+    bridge,
+    comparison,
+    difference,
+    drawing,
+    edits,
+    evidence,
+    explanation,
+    learning,
+    queries,
+    questions,
+)
 from graphs.cpds import CPD
 from graphs.cpds.base import States
 from graphs.errors import MissingParameters, listing, unknown
 from graphs.factor import Factor
 from graphs.structure import Structure, as_cpds
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Network:
@@ -49,6 +65,9 @@ class Network:
     sample = queries.sample
     plan = queries.plan
     d_separated = queries.d_separated
+    explain = explanation.explain
+    ask_next = questions.ask_next
+    compare_engines = comparison.compare_engines
 
     edit = edits.edit
     add = edits.add
@@ -64,6 +83,17 @@ class Network:
     soften = edits.soften
 
     fit = learning.fit
+    diff = difference.diff
+
+    from_pgmpy = classmethod(bridge.from_pgmpy)
+    to_pgmpy = bridge.to_pgmpy
+    structure = bridge.structure
+    read_bif = classmethod(bif.read_bif)
+    write_bif = bif.write_bif
+
+    draw = drawing.draw
+    to_dot = drawing.to_dot
+    _repr_svg_ = drawing.to_svg
 
     def __getitem__(self, node: str) -> Any:
         """The node's CPD."""
@@ -110,6 +140,12 @@ class Network:
     def rows(self) -> int | None:
         """The number of rows bound, if any are."""
         return None if self._binding is None else self._binding.rows
+
+    def table(self, node: str) -> pd.DataFrame:
+        """A node's parameters as a table, labelled with its own and its parents' states."""
+        if not hasattr(self[node], "to_frame"):
+            raise ValueError(f"{self[node]!r} has no table to show.")
+        return self[node].to_frame(self)
 
     def unbind(self) -> Network:
         return self._rebound(None)

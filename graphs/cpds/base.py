@@ -143,11 +143,11 @@ def frozen(values: Any, dtype: type = float) -> np.ndarray:
     return array
 
 
-def as_distributions(values: Any, what: str) -> np.ndarray:
-    """Probabilities whose last axis sums to one. Rounding errors of up to 1e-5 are divided out."""
+def as_distributions(values: Any, what: str, slack: float = 1e-5) -> np.ndarray:
+    """Probabilities whose last axis sums to one. Rounding errors of up to ``slack`` are divided out."""
     probs = np.atleast_1d(np.asarray(values, dtype=float))
     totals = probs.sum(-1, keepdims=True)
-    if not probs.size or not (probs.min() >= 0 and abs(totals - 1).max() < 1e-5):
+    if not probs.size or not (probs.min() >= 0 and abs(totals - 1).max() < slack):
         raise ValueError(
             f"{what} must be probabilities that sum to 1 along the last axis, which runs over the node's own "
             f"states; got sums of {listing(np.unique(totals.round(6)).tolist(), 4)}"

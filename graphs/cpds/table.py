@@ -122,7 +122,8 @@ class Table(CPD):
                     f"The table of {node!r} calls the states of {parent!r} {listing(names)}, "
                     f"but they are {listing(wanted)}."
                 )
-        return cls(node, probs, parents, cpd.state_names[node])
+        probs = as_distributions(probs, f"The table of {node!r}", slack=0.0101)  # what pgmpy itself accepts
+        return cls(str(node), probs, map(str, parents), cpd.state_names[node])
 
 
 def soften(probs: np.ndarray, amount: float) -> np.ndarray:

@@ -44,6 +44,15 @@ def product(tape: Tape, terms: Sequence[Term], keep: Collection[Hashable], fold:
     return tape.reduce(terms[-1], keep)
 
 
+def elimination_order(scopes: Sequence[Sequence[str]], keep: Collection[str], sizes: Mapping[str, int]) -> list[str]:
+    """An order in which to sum out the nodes outside ``keep``, for engines that take them one at a time."""
+    nodes = list(sizes)
+    numbers = {node: i for i, node in enumerate(nodes)}
+    numbered = [frozenset(numbers[node] for node in scope) for scope in (keep, *scopes)]
+    order = _elimination_order(numbered[1:], numbered[0], dict(enumerate(sizes.values())), random.Random(0), noise=0)
+    return [nodes[i] for i in order]
+
+
 def _search(scopes: list[Scope], keep: Scope, sizes: dict[int, int]) -> Pairs:
     """The cheapest of a few orders, trying for as long as a better one could repay the search."""
     best = ssa_greedy_optimize(scopes, keep.intersection(sizes), sizes)

@@ -106,11 +106,11 @@ class Plan:
     def __repr__(self) -> str:
         stacks = ", ".join(f"{len(each)} like {each[0]!r}" for each in self._stacks) or "none"
         return (
-            f"order:    {listing(self.order, 20) or 'nothing to sum out'}\n"
+            f"order:    {listing(self.order, 12) or 'nothing to sum out'}\n"
             f"stacked:  {stacks}\n"
             f"cost:     {self.cost:,} multiplications a row in {len(self._running)} steps, "
             f"after {self.setup_cost:,} once for the constants\n"
-            f"largest:  {self._largest.size:,} entries, over {listing(self.widest, 20) or 'no node'}\n"
+            f"largest:  {self._largest.size:,} entries, over {listing(self.widest) or 'no node'}\n"
             f"memory:   {_bytes(self.peak_bytes(1))} for one row, {_bytes(self.peak_bytes(10_000))} for 10,000"
         )
 
