@@ -166,23 +166,31 @@ def _box(ax: Axes, centre: np.ndarray, size: tuple[float, float], rounding: floa
 def _arrow(ax: Axes, points: list[np.ndarray], start: Any, end: Any, thickness: float, scale: float) -> None:
     from matplotlib.patches import FancyArrowPatch
 
-    for i, (here, there) in enumerate(pairwise(points)):
-        last = i == len(points) - 2
+    level = points[0][1] == points[-1][1]
+    if not level:  # leave and arrive by the facing sides, so as not to pass behind a neighbour
+        points = [_facing(start, points[0], points[1]), *points[1:-1], _facing(end, points[-1], points[-2])]
+    for i, (here, there) in enumerate(pairwise(points), 2):
         arrow = FancyArrowPatch(
             tuple(here),
             tuple(there),
-            arrowstyle="-|>" if last else "-",
-            connectionstyle=f"arc3,rad={-0.5 if here[1] == there[1] else 0}",
-            patchA=None if i else start,
-            patchB=end if last else None,
+            arrowstyle="-|>" if i == len(points) else "-",
+            connectionstyle=f"arc3,rad={-0.5 * level}",
+            patchA=start if level else None,
+            patchB=end if level else None,
             shrinkA=0,
-            shrinkB=scale * last,
+            shrinkB=0,
             mutation_scale=11 * scale,
             linewidth=thickness,
             color="#222222",
             zorder=2,
         )
         ax.add_patch(arrow)
+
+
+def _facing(box: Any, centre: np.ndarray, other: np.ndarray) -> np.ndarray:
+    across, up = other - centre
+    reach = box.get_width() / 2 - 0.08
+    return centre + np.array([reach * np.tanh(across / 1.5), np.sign(up) * box.get_height() / 2])
 
 
 def _plate(
