@@ -1,77 +1,107 @@
-"""From held-out scores to probabilities: Platt's sigmoid for each output, or its softmax over classes."""
+"""Platt scaling: p = σ(slope × score + offset), fitted to scores of rows that the SVM did not train on."""
 
 from __future__ import annotations
 
-import numpy as np
-from scipy import optimize, special
+from dataclasses import dataclass
 
-# A weak prior, for outputs with too few held-out examples to speak for themselves.
-SLOPE, SLOPE_SPREAD = 3.0, 3.0
+import numpy as np
+
+from zsl.compiled import compiled, in_threads, spans
+
+from .held_out import HeldOut
+
 LEAST_SLOPE = 0.01  # a higher score never means a lower probability
 
 
-def fit_sigmoids(scores: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Slopes and offsets (outputs,) of p = σ(slope × score + offset), by Newton's method on all outputs at once.
+@dataclass(frozen=True, eq=False)
+class _Evidence:
+    """What the held-out rows say of one output, whose log-odds are slope × x + ``base`` + level."""
 
-    The arguments are (rows, outputs). Labels are Booleans, and a weight of 0 leaves a cell out.
+    centre: float  # the mean target
+    base: float  # the log-odds of the base rate
+    x: np.ndarray  # scores − centre; empty if they cannot be trusted
+    labels: np.ndarray
+    weights: np.ndarray
+
+    def guess(self) -> float:
+        """The slope that gives the SVM's boundary the probability ½."""
+        return self.base / self.centre if self.centre else 2.0
+
+
+def fit_sigmoids(
+    held: HeldOut, targets: np.ndarray, weights: np.ndarray, are_alike: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Slopes and offsets (outputs,), given every training row's targets (±1 or NaN) and weight.
+
+    Outputs that ``are_alike``, as classes against the rest are, share one sigmoid unless they have the rows to
+    tell theirs apart.
     """
-    positives, negatives = (weights * labels).sum(axis=0), (weights * ~labels).sum(axis=0)
-    aims = np.where(labels, (positives + 1) / (positives + 2), 1 / (negatives + 2))  # Platt's softened labels
-    # With examples of one label only, nothing can be learned: the sigmoid stays centred on the boundary.
-    weights = weights * ((positives > 0) & (negatives > 0))
+    positives, negatives = (targets > 0).sum(axis=0), (targets < 0).sum(axis=0)
+    slopes, offsets = np.zeros(len(positives)), np.log((positives + 1) / (negatives + 1))
+    varying = np.flatnonzero(positives * negatives)
+    evidence = [_evidence(held, targets[:, m], held.scores[:, m], weights) for m in varying]
+    usable = [each for each in evidence if len(each.x)]
+    shared = _fit(usable, usable[0].guess(), 0.0) if are_alike and usable else None
 
-    def loss(slope: np.ndarray, offset: np.ndarray) -> np.ndarray:
-        logits = slope * scores + offset
-        misfit = (weights * (np.logaddexp(0, logits) - aims * logits)).sum(axis=0)
-        return misfit + ((slope - SLOPE) ** 2 + offset**2 / 4) / (2 * SLOPE_SPREAD**2)
+    def fit(span: slice) -> None:
+        for m, each in zip(varying[span], evidence[span], strict=True):
+            slope, level = _fit([each], *shared, (shared[0] / 8, 0.25)) if shared else _fit([each], each.guess(), 0.0)
+            slopes[m], offsets[m] = slope, each.base + level - slope * each.centre
 
-    slope, offset = np.ones(scores.shape[1]), np.zeros(scores.shape[1])
-    current = loss(slope, offset)
-    for _ in range(100):
-        p = special.expit(slope * scores + offset)
-        error, curve = weights * (p - aims), weights * p * (1 - p)
-        g_slope = (error * scores).sum(axis=0) + (slope - SLOPE) / SLOPE_SPREAD**2
-        g_offset = error.sum(axis=0) + offset / (4 * SLOPE_SPREAD**2)
-        h_slope = (curve * scores**2).sum(axis=0) + 1 / SLOPE_SPREAD**2
-        h_both, h_offset = (curve * scores).sum(axis=0), curve.sum(axis=0) + 1 / (4 * SLOPE_SPREAD**2)
-        d_slope = (h_both * g_offset - h_offset * g_slope) / (h_slope * h_offset - h_both**2)
-        d_slope = np.maximum(d_slope, LEAST_SLOPE - slope)
-        d_offset = -(g_offset + h_both * d_slope) / h_offset
-        if (abs(g_slope * d_slope + g_offset * d_offset) < 1e-8).all():
+    in_threads(fit, spans(len(varying), 2**16 // (len(held.rows) + 1)))
+    return slopes, offsets
+
+
+def _evidence(held: HeldOut, targets: np.ndarray, scores: np.ndarray, weights: np.ndarray) -> _Evidence:
+    known = ~np.isnan(targets)
+    centre = float(np.average(targets[known], weights=weights[known]))
+    is_used = known[held.rows] & np.isfinite(scores)
+    # A label's only example was scored by an SVM that had seen none, which says nothing of the final one.
+    is_used &= len(np.unique(targets[held.rows[is_used]])) == 2 and min((targets > 0).sum(), (targets < 0).sum()) > 1
+    rows, x = held.rows[is_used], scores[is_used].astype(float) - centre
+    if held.one_at_a_time:  # leaving a row out tilts the others' mean against it, which would hide a weak signal
+        x += (targets[rows] - targets[known].mean()) / (known.sum() - 1)
+    return _Evidence(centre, 2 * np.arctanh(centre), x, targets[rows] > 0, weights[rows])
+
+
+def _fit(
+    evidence: list[_Evidence], slope: float, level: float, spread: tuple[float, float] | None = None
+) -> tuple[float, float]:
+    """The most probable slope and level, under a normal prior around those given; by default a weak one."""
+    x, labels, weights = (
+        np.concatenate(parts) for parts in zip(*((e.x, e.labels, e.weights) for e in evidence), strict=True)
+    )
+    if not len(x):
+        return slope, level
+    base = np.repeat([each.base for each in evidence], [len(each.x) for each in evidence])
+    aims = np.where(labels, (labels.sum() + 1) / (labels.sum() + 2), 1 / ((~labels).sum() + 2))  # Platt's
+    precision = np.array(spread or (4 / np.clip(x.std(), 1e-3, 1), 6.0)) ** -2.0
+    return _newton(x, base, aims, weights, np.array([slope, level]), precision)
+
+
+@compiled()
+def _newton(
+    x: np.ndarray, base: np.ndarray, aims: np.ndarray, weights: np.ndarray, start: np.ndarray, precision: np.ndarray
+) -> tuple[float, float]:
+    point, step, best = start, np.zeros(2), np.inf
+    for _ in range(200):
+        trial = point + step
+        gradient = precision * (trial - start)
+        loss, xx, x1, ones = (gradient * (trial - start)).sum() / 2, precision[0], 0.0, precision[1]
+        for i in range(len(x)):
+            logit = trial[0] * x[i] + base[i] + trial[1]
+            small = np.exp(-abs(logit))
+            p = (1 if logit > 0 else small) / (1 + small)
+            error, curve = weights[i] * (p - aims[i]), weights[i] * p * (1 - p)
+            loss += weights[i] * (np.log(1 + small) + max(logit, 0) - aims[i] * logit)
+            gradient[0], gradient[1] = gradient[0] + error * x[i], gradient[1] + error
+            xx, x1, ones = xx + curve * x[i] ** 2, x1 + curve * x[i], ones + curve
+        if loss > best:
+            step = step / 2
+            continue
+        point, best = trial, loss
+        change = max((x1 * gradient[1] - ones * gradient[0]) / (xx * ones - x1**2), LEAST_SLOPE - point[0])
+        step = np.array([change, -(gradient[1] + x1 * change) / ones])
+        if abs((gradient * step).sum()) < 1e-7:
             break
-        length = np.ones_like(slope)
-        while (
-            is_worse := (trial := loss(slope + length * d_slope, offset + length * d_offset)) > current + 1e-9
-        ).any():
-            length[is_worse] /= 2
-        slope, offset, current = slope + length * d_slope, offset + length * d_offset, trial
-    return slope, offset
-
-
-def fit_softmax(scores: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One slope, repeated, and an offset for each class, of p = softmax(slope × scores + offsets).
-
-    Scores are (rows, classes); ``classes`` and ``weights`` are each row's.
-    """
-    count = scores.shape[1]
-    doubt = 1 / (weights.sum() + 2)  # Platt's softening, spread over the classes
-    aim = weights @ ((1 - doubt) * scores[np.arange(len(scores)), classes] + doubt * scores.mean(axis=1))
-    totals = (1 - doubt) * np.bincount(classes, weights, count) + doubt * weights.sum() / count
-    # A class with no held-out row keeps the offset 0, or it would be learned never to occur.
-    is_free = np.bincount(classes, minlength=count) > 0
-
-    def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-        slope, offsets, surprise = np.exp(parameters[0]), parameters[1:] * is_free, parameters[0] - np.log(SLOPE)
-        logits = slope * scores + offsets
-        tops = logits.max(axis=1, keepdims=True)
-        p = np.exp(logits - tops)
-        sums = p.sum(axis=1)
-        p *= (weights / sums)[:, None]
-        misfit = weights @ (np.log(sums) + tops[:, 0]) - slope * aim - totals @ offsets
-        gradient = np.r_[slope * (np.vdot(p, scores) - aim) + surprise, (p.sum(axis=0) - totals + offsets) * is_free]
-        return misfit + (surprise**2 + offsets @ offsets) / 2, gradient
-
-    bounds = [np.log([LEAST_SLOPE, 1e5]), *[(None, None)] * count]
-    start = np.r_[np.log(SLOPE), np.zeros(count)]
-    found = optimize.minimize(loss, start, jac=True, bounds=bounds, options={"ftol": 1e-7}).x
-    return np.full(count, np.exp(found[0])), found[1:]
+    return point[0], point[1]

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import special
 
-from .calibration import fit_sigmoids, fit_softmax
-from .held_out import HeldOut, strata
+from .calibration import fit_sigmoids
+from .held_out import strata
 from .machine import KernelMachine
 from .scoring import ScoreClassifier
 
@@ -28,7 +29,7 @@ class CalibratedSVM(ScoreClassifier, KernelMachine):
     blocks : tuple of int
         Each block's number of columns. The kernel is the sum of the blocks' kernels.
     C : float
-        The weight of the loss. The default is 5 over the kernel's mean diagonal.
+        The weight of the loss. The default is 1.5 over the kernel's mean diagonal.
     loss : "least-squares" or "hinge"
         "hinge" is libsvm's problem.
     gamma, gamma_scale : float
@@ -107,32 +108,13 @@ class CalibratedSVM(ScoreClassifier, KernelMachine):
         groups = strata(targets)
         sizes = np.bincount(groups)
         weights = (len(groups) / len(sizes) / sizes)[groups] if self.balanced else np.ones(len(groups))
-        calibrate = self._calibrate_classes if self._is_multiclass() else self._calibrate_outputs
-        self.slope_, self.offset_ = calibrate(self.held_out_, targets, weights)
+        self.slope_, self.offset_ = fit_sigmoids(self.held_out_, targets, weights, self._is_multiclass())
         return self
 
     def margins(self, X: Any) -> np.ndarray:
         """The SVMs' own decision values (rows, outputs), before calibration."""
         return self._outputs(X)
 
-    def _calibrate_outputs(
-        self, held: HeldOut, targets: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        positives, negatives = (targets > 0).sum(axis=0), (targets < 0).sum(axis=0)
-        known = targets[held.rows]
-        # The only example of a label was scored by an SVM that had seen none, which says nothing of the final one.
-        counts = np.where(known > 0, positives, negatives) * np.isfinite(known + held.scores)
-        slope, offset = fit_sigmoids(np.nan_to_num(held.scores), known > 0, (counts > 1) * weights[held.rows, None])
-        is_constant = (positives == 0) | (negatives == 0)
-        return np.where(is_constant, 0, slope), np.where(is_constant, np.log((positives + 1) / (negatives + 1)), offset)
-
-    def _calibrate_classes(
-        self, held: HeldOut, targets: np.ndarray, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        classes = targets.argmax(axis=1)
-        is_used = (np.bincount(classes)[classes[held.rows]] > 1) & np.isfinite(held.scores[:, 0])
-        rows = held.rows[is_used]
-        return fit_softmax(held.scores[is_used], classes[rows], weights[rows])
-
     def _logits(self, scores: np.ndarray) -> np.ndarray:
-        return self.slope_ * scores + self.offset_
+        logits = self.slope_ * scores + self.offset_
+        return special.log_expit(logits) if self._is_multiclass() else logits  # the sigmoids are then normalised

@@ -28,6 +28,7 @@ class Solution:
 class HeldOut:
     rows: np.ndarray  # (h,) positions among the training rows
     scores: np.ndarray  # (h, outputs)
+    one_at_a_time: bool = False  # each row was left out alone
 
 
 def strata(targets: np.ndarray) -> np.ndarray:

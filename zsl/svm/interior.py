@@ -129,24 +129,31 @@ def interior_point(system: System, bound: np.ndarray) -> tuple[np.ndarray, float
         best = (beta, bias, gap) if gap < best[2] else best
         if gap < GAP or stalled == 2:
             break
-        solve = _regularised(system, (price / room).sum(axis=0))
-        ones = solve(np.ones(len(y)))
-
-        def direction(aim: np.ndarray | float) -> tuple[np.ndarray, np.ndarray, float, float]:
-            pull = aim / room
-            move = solve(residual - bias + y * (pull[0] - pull[1]))
-            shift = (move.sum() + beta.sum()) / ones.sum()
-            d_room = np.outer([1, -1], y * (move - shift * ones))
-            d_price = pull - price - price / room * d_room
-            return d_room, d_price, shift, 1 / max((-d_room / room).max(), (-d_price / price).max(), 1.0)
-
-        d_room, d_price, _, length = direction(0.0)
-        mean = (room * price).mean()
-        reachable = ((room + length * d_room) * (price + length * d_price)).mean()
-        d_room, d_price, shift, length = direction(mean * (reachable / mean) ** 3 - d_room * d_price)
-        length *= 0.995
-        room, price, bias = room + length * d_room, price + length * d_price, bias + length * shift
+        d_room, d_price, shift = _mehrotra_step(system, y, room, price, residual - bias)
+        room, price, bias = room + d_room, price + d_price, bias + shift
     return best
+
+
+def _mehrotra_step(
+    system: System, y: np.ndarray, room: np.ndarray, price: np.ndarray, residual: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The changes of room, price and bias: a trial step tells how far to lower the barrier for the real one."""
+    solve = _regularised(system, (price / room).sum(axis=0))
+    ones = solve(np.ones(len(y)))
+
+    def direction(aim: np.ndarray | float) -> tuple[np.ndarray, np.ndarray, float, float]:
+        pull = aim / room
+        move = solve(residual + y * (pull[0] - pull[1]))
+        shift = (move.sum() + y @ room[0]) / ones.sum()
+        d_room = np.outer([1, -1], y * (move - shift * ones))
+        d_price = pull - price - price / room * d_room
+        return d_room, d_price, shift, 0.995 / max((-d_room / room).max(), (-d_price / price).max(), 0.995)
+
+    d_room, d_price, _, length = direction(0.0)
+    mean = (room * price).mean()
+    reachable = ((room + length * d_room) * (price + length * d_price)).mean()
+    d_room, d_price, shift, length = direction(mean * (reachable / mean) ** 3 - d_room * d_price)
+    return length * d_room, length * d_price, length * shift
 
 
 def _regularised(system: System, diagonal: np.ndarray) -> Solver:

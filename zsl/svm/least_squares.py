@@ -93,7 +93,7 @@ def _factorise(gram: np.ndarray, targets: np.ndarray, ridge: float, left: np.nda
             scores[np.ix_(known[left], columns)] = (
                 wanted[corner] - found.coef[np.ix_(last, columns)] / diagonal[:, None]
             )
-    return found, HeldOut(left, scores)
+    return found, HeldOut(left, scores, one_at_a_time=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +156,7 @@ def _regress(features: np.ndarray, targets: np.ndarray, ridge: float, left: np.n
             wanted = targets[np.ix_(rows, columns)]
             residual = wanted - product(features, found.coef[:, columns], rows) - found.bias[columns]
             scores[np.ix_(known[left], columns)] = wanted - residual / np.maximum(1 - leverage, 1e-6)[:, None]
-    return found, HeldOut(left, scores)
+    return found, HeldOut(left, scores, one_at_a_time=True)
 
 
 def _iterate(gram: np.ndarray, targets: np.ndarray, ridge: float) -> Solution:

@@ -21,7 +21,7 @@ from .nystrom import nystrom_features
 from .scoring import Scorer
 
 KERNELS = ("auto", "chi2", "rbf", "linear", "precomputed")
-DEFAULT_C = 5.0  # over the kernel's mean diagonal
+DEFAULT_C = 1.5  # over the kernel's mean diagonal
 DEFAULT_MEMORY = 4.2e9
 LEAST_RANK, MOST_RANK = 16, 4096
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from .held_out import HeldOut
 from .machine import KernelMachine
 
 
@@ -51,7 +51,7 @@ class KernelRidge(RegressorMixin, KernelMachine):
             raise ValueError(f"Output {np.isnan(targets).all(axis=0).argmax()} of y is NaN in every row. Leave it out.")
         level = np.nanmean(targets, axis=0)  # taken out in float64, as the solvers work in float32
         held = self._train(X, (targets - level).astype(np.float32), "least-squares", None)
-        self.intercept_, self.held_out_ = self.intercept_ + level, HeldOut(held.rows, held.scores + level)
+        self.intercept_, self.held_out_ = self.intercept_ + level, replace(held, scores=held.scores + level)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

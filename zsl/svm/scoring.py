@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable
 from numbers import Real
 from typing import Any
@@ -109,7 +110,9 @@ class ScoreClassifier(ClassifierMixin, Scorer):
             self.classes_ = np.arange(y.shape[1])
             return 2 * y.astype(np.float32) - 1
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
+        with warnings.catch_warnings():  # one or two rows a class is a proper use
+            warnings.filterwarnings("ignore", "The number of unique classes")
+            check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         outputs = np.arange(len(self.classes_)) if self._is_multiclass() else [1]
         return np.where(codes[:, None] == outputs, np.float32(1), np.float32(-1))
