@@ -53,7 +53,7 @@ def read_npy(path: Path, *, keep_dtype: bool = False) -> Rows:
 
 
 def read_npz(path: Path, label: str | None = None, wanted: Mapping[str, int] | None = None) -> Rows:
-    """Labels, and every other array as a block. Blocks are unpacked side by side, straight into one matrix."""
+    """Labels, and every other array as a block. The blocks are unpacked straight into one matrix."""
     with _whole(), zipfile.ZipFile(path) as archive:
         members = {info.filename.removesuffix(".npy"): info for info in archive.infolist()}
         if {"format", "shape", "data"} <= members.keys():

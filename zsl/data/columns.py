@@ -23,8 +23,6 @@ ID_HEADERS = frozenset(
         "ids",
         "index",
         "row",
-        "row id",
-        "sample id",
         "file",
         "filename",
         "path",
@@ -41,8 +39,8 @@ def labelled_rows(frame: pd.DataFrame, label: str | None, classes: Sequence[Name
     features = [column for column in others if _is_feature(header[column], frame, column)]
     if not features:
         raise ValueError("it has no column of numbers; features are numbers, a column each")
-    if unused := sorted(set(others) - set(features)):
-        note(f"not used as features, being text or row numbers: {listing(header[c] or '(unnamed)' for c in unused)}")
+    if unused := [header[column] or "(unnamed)" for column in sorted(set(others) - set(features))]:
+        note(f"not used as features, being text, ids or labels: {listing(unused)}")
     names = tuple(header[column] for column in features)
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
@@ -58,8 +56,9 @@ def wanted_rows(frame: pd.DataFrame, wanted: Sequence[str]) -> Rows:
     header = _header(frame)
     features = column_order(wanted, header).tolist()
     spare = sorted(set(range(len(header))) - set(features))
-    ids = [column for column in spare if name_key(header[column]) in ID_HEADERS | {"name"}]
-    names = [str(spelling(cell)) for cell in frame.iloc[:, ids[0]]] if ids else None
+    keys = {column: name_key(header[column]) for column in spare}
+    ids = [column for column, key in keys.items() if key in ID_HEADERS | {"name"} or key.endswith(" id")]
+    names = frame.iloc[:, ids[0]].astype(object).fillna("").map(str).tolist() if ids else None
     return Rows(_matrix(frame, header, features), {BLOCK: len(wanted)}, tuple(wanted), names=names)
 
 
@@ -78,23 +77,26 @@ def _label_column(frame: pd.DataFrame, header: list[str], label: str | None, cla
     named = [at for at in positions(LABEL_HEADERS, header).tolist() if at >= 0]
     worded = [at for at, dtype in enumerate(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
     for at in dict.fromkeys(named + worded):
-        if (positions(frame.iloc[:, at].dropna().unique()[:100], classes) >= 0).sum() > 1:
+        distinct = frame.iloc[:, at].dropna().unique()[:100]
+        if (positions(distinct, classes) >= 0).sum() > len(distinct) / 2:
             return at
     # A column y of measurements, as beside x and z, is no label.
     return next((at for at in named if name_key(header[at]) != "y"), None)
 
 
 def _is_feature(name: str, frame: pd.DataFrame, at: int) -> bool:
+    """Row numbers, ids and a second label would give the class away."""
+    key = name_key(name)
+    if key in ("", "id") or key.endswith(" id") or key in set(LABEL_HEADERS) - {"y"}:
+        return False
     cells = frame.iloc[:, at]
-    if name_key(name) in ID_HEADERS and (cells.is_unique or not name):
+    if key in ID_HEADERS and cells.is_unique:
         return False
     if pd.api.types.is_numeric_dtype(cells):
         return True
-    numbers = _numbers(cells, frame)
-    filled = (
-        ~cells.map(lambda cell: name_key(cell) in UNKNOWN).to_numpy(dtype=bool) if np.isnan(numbers).any() else True
-    )
-    return bool((~np.isnan(numbers)).sum() * 2 > np.sum(filled))
+    filled = cells.dropna()[:1000]
+    filled = filled[[name_key(cell) not in UNKNOWN for cell in filled]]
+    return len(filled) == 0 or np.isnan(_numbers(filled, frame)).mean() < 0.5
 
 
 def _numbers(cells: pd.Series, frame: pd.DataFrame) -> np.ndarray:

@@ -16,14 +16,14 @@ from zsl.table.benchmarks import read_names
 from zsl.table.names import Name, listing, positions
 from zsl.table.sheets import reading
 
-from .files import read_labelled
+from .files import inner_label, read_labelled
 from .folders import Source, data_root, read_folder, table_beside
 from .rows import Rows, allocate, lined_up
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Everything that a run needs. The row indices are None unless the data fixes which rows are for testing."""
+    """Everything that a run needs. The row indices are None unless the data fixes the test rows."""
 
     X: np.ndarray  # (rows, columns) float32 with the blocks side by side, or (rows,) paths of photos
     y: np.ndarray  # (rows,) class names, as the table spells them
@@ -56,7 +56,7 @@ def load_dataset(
 
     attributes: the table or its file, if it is not with the data.
     label: the column or array that holds the labels, a file of labels, or the labels themselves.
-    test: separate test rows, in the same form.
+    test: separate test rows in the same form, or a pair of rows and labels.
     unseen: class names, ``"a,b,c"``, or a file of names. By default the data's own split, or else the
         table's classes that have no training rows.
     features, backbone: for photos, some of the paper's feature types (by default all six), or a pretrained
@@ -71,7 +71,7 @@ def load_dataset(
     chosen = None if unseen is None else _named_classes(unseen, table)
     others = [each for each in (attributes, test) if isinstance(each, Path)]
 
-    source = _read(data, table, label, others)
+    source = _read(data, label, table, others)
     rows, splits = source.rows, source.splits
     if chosen is None and source.unseen is not None:
         chosen = table.index(source.unseen)
@@ -81,7 +81,10 @@ def load_dataset(
     if chosen is None:
         chosen = np.setdiff1d(np.arange(len(table.classes)), rows.labels)
     if test is not None:
-        held_out = _read(test, table, label, others).rows
+        if isinstance(test, Path) and isinstance(data, Path) and test.samefile(data):
+            raise ValueError(f"{test} is the training data; give --test other rows, or leave it out")
+        test_rows, test_label = test if isinstance(test, tuple) else (test, inner_label(label))
+        held_out = _read(_as_path(test_rows), test_label, table, others).rows
         splits = _splits(rows.labels, held_out.labels, chosen, table)
         rows = _stacked(rows, held_out, test)
 
@@ -105,7 +108,7 @@ def _as_path(source: Any) -> Any:
         return data_root(path)
 
 
-def _read(data: Any, table: AttributeTable, label: Any, others: list[Path]) -> Source:
+def _read(data: Any, label: Any, table: AttributeTable, others: list[Path]) -> Source:
     """The rows, with each label turned into its row of the table."""
     if isinstance(data, Path) and data.is_dir():
         source = read_folder(data, table, label, others)

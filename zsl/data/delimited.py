@@ -19,6 +19,7 @@ from zsl.table.sheets import (
     find_separator,
     is_comment,
     is_value,
+    nameless_column,
     read_sheet,
     split_rows,
 )
@@ -29,7 +30,7 @@ _LARGE = 30_000_000  # bytes; below this, pandas is done before the compiled sca
 
 
 def read_frame(path: Path, label: str | None = None) -> pd.DataFrame:
-    """Columns of plain numbers come as numbers, others as text. Without a header, the columns are numbered."""
+    """Plain numbers come as numbers, the rest as text. Without a header, the columns are numbered."""
     if path.suffix.lower() in WORKBOOKS:
         sheet = read_sheet(path)
         lines = pd.Index([line for line, _ in sheet.rows], name="line")
@@ -99,8 +100,6 @@ def _split_head(rows: list[Row]) -> tuple[list[str] | None, int, list[Row]]:
     words = {name_key(cell) for cell in first}
     if values and like_next and not numbered and not words & set(LABEL_HEADERS):
         return None, line - 1, rows[at:]
-    if body and all(len(cells) == len(first) + 1 and cells[-1] for _, cells in body):
-        first = ["", *first]  # R writes no header above its row names
     return [" ".join(name.split()) for name in first], line, body
 
 
@@ -129,8 +128,5 @@ def _named(frame: pd.DataFrame, header: list[str] | None) -> pd.DataFrame:
         return frame.set_axis(range(len(used)), axis=1)
     for at in used[1:]:
         if not names[at]:
-            raise ValueError(
-                f"line {frame[at].first_valid_index()} has a cell in column {at + 1}, which has no header; "
-                "name the column, or put quotes around a cell that contains the separator"
-            )
+            raise nameless_column(frame[at].first_valid_index(), at)
     return frame.set_axis([names[at] for at in used], axis=1)

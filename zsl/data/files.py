@@ -20,15 +20,25 @@ from .columns import LABEL_HEADERS, labelled_rows, wanted_rows
 from .delimited import read_frame
 from .rows import BLOCK, Rows, as_matrix
 
-FEATURE_FILES = (".npz", ".npy", *SHEETS)
+USUAL_STEMS = ("features", "data", "train", "x")
+
+
+def feature_files(folder: Path) -> list[Path]:
+    """The files in a folder that may hold features."""
+    return [
+        path
+        for path in sorted(folder.iterdir())
+        if path.suffix.lower() in (".npz", ".npy", *SHEETS)
+        and not (path.name.startswith((".", "~$")) or path.stem.endswith("labels") or path.stem == "y")
+    ]
 
 
 def read_labelled(source: Any, label: Any = None, classes: Sequence[Name] = ()) -> Rows:
-    """Rows with labels. `label` is a column's or an array's name, a file of labels, or the labels themselves."""
+    """Rows with labels. `label` names a column, an array or a file, or is the labels themselves."""
     if not isinstance(source, Path):
-        return _with_labels(read_features(source, _inner(label), classes=classes), label)
+        return _with_labels(read_features(source, inner_label(label), classes=classes), label)
     with reading(source):
-        rows = read_features(source, _inner(label), classes=classes)
+        rows = read_features(source, inner_label(label), classes=classes)
         return _with_labels(rows, _labels_beside(source) if label is None and rows.labels is None else label)
 
 
@@ -92,13 +102,13 @@ def _is_file(label: Any) -> bool:
     )
 
 
-def _inner(label: Any) -> str | None:
+def inner_label(label: Any) -> str | None:
     """The label, if it names something inside the file."""
     return str(label) if isinstance(label, str | int) and not _is_file(label) else None
 
 
 def _labels_beside(path: Path) -> Path | None:
-    """``labels.txt`` and the like. A file named for a split takes only labels named for the same split."""
+    """Labels named after the file, or plain ``labels.txt`` where they cannot be another file's."""
     stem = path.stem
     stems = [
         f"{stem}_labels",
@@ -106,14 +116,15 @@ def _labels_beside(path: Path) -> Path | None:
         stem.replace("features", "labels"),
         stem.replace("X", "y", 1),
     ]
-    if "test" not in stem.casefold():
+    alike = [other for other in feature_files(path.parent) if other.suffix == path.suffix]
+    if stem.casefold() in USUAL_STEMS or len(alike) <= 1:
         stems += ["labels", "y"]
     names = [f"{name}{suffix}" for name in stems if name != stem for suffix in (".npy", ".txt", ".csv")]
     return first_file(path.parent, names)
 
 
 def _with_labels(rows: Rows, label: Any) -> Rows:
-    if label is not None and _inner(label) is None:
+    if label is not None and inner_label(label) is None:
         rows = replace(rows, labels=read_labels(Path(label).expanduser()) if _is_file(label) else label)
     if rows.labels is None:
         raise ValueError(

@@ -16,7 +16,7 @@ from zsl.table.names import Name, listing, nearest, positions
 from zsl.table.reading import find_table_file, sheets_in
 from zsl.table.sheets import reading
 
-from .files import FEATURE_FILES, read_labelled
+from .files import USUAL_STEMS, feature_files, read_labelled
 from .rows import Rows
 
 _AWA2_FEATURES = ("Features/ResNet101/AwA2-features.txt", "AwA2-features.txt")
@@ -71,7 +71,7 @@ def read_folder(folder: Path, table: AttributeTable, label: Any, others: list[Pa
         return Source(_numbered_from_one(rows, read_names(folder / "classes.txt"), features), unseen)
 
     files = _feature_files(folder, others)
-    usual = [path for path in files if path.stem.casefold() in ("features", "data", "train", "x")]
+    usual = [path for path in files if path.stem.casefold() in USUAL_STEMS]
     if len(usual) != 1 and not (len(files) == 1 and files[0].suffix in (".npz", ".npy")) and image_files(folder):
         return Source(read_photos(folder, table), unseen)
     if len(usual or files) != 1:
@@ -101,13 +101,7 @@ def read_photos(folder: Path, table: AttributeTable) -> Rows:
 
 def _feature_files(folder: Path, others: list[Path]) -> list[Path]:
     excluded = {path.resolve() for path in [*others, find_table_file(folder)] if path}
-    return [
-        path
-        for path in sorted(folder.iterdir())
-        if path.suffix.lower() in FEATURE_FILES
-        and not (path.name.startswith((".", "~$")) or path.stem.endswith("labels") or path.stem == "y")
-        and path.resolve() not in excluded
-    ]
+    return [path for path in feature_files(folder) if path.resolve() not in excluded]
 
 
 def _numbered_from_one(rows: Rows, classes: Any, path: Path) -> Rows:

@@ -36,8 +36,8 @@ def allocate(rows: int, columns: int) -> np.ndarray:
     needed, free = 4 * rows * columns, psutil.virtual_memory().available
     if needed > free:
         raise ValueError(
-            f"{rows:,} rows × {columns:,} columns need {needed / 1e9:,.1f} GB of memory and {free / 1e9:.1f} GB "
-            "is free; use fewer rows, or save them as a float32 .npy file, which is read in place"
+            f"{rows:,} rows × {columns:,} columns need {needed / 1e9:,.1f} GB of memory and "
+            f"{free / 1e9:.1f} GB is free; use fewer rows, or a float32 .npy file, which is read in place"
         )
     return np.empty((rows, columns), np.float32)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -96,7 +97,7 @@ def _parse(
 
 
 @compiled()
-def _byte(data: np.ndarray, at: int) -> int:
+def _byte(data: np.ndarray, at: int) -> Any:
     return np.int64(data[np.uintp(at)]) if at < len(data) else _NEWLINE
 
 
@@ -106,11 +107,11 @@ def _number(data: np.ndarray, at: int, decimal: int) -> tuple[float, int]:
     negative = _byte(data, at) == _MINUS
     start = at + negative
     mantissa, at = _digits(data, start, 0)
-    digits, exponent = at - start, 0
+    digits, exponent = at - start, np.int64(0)
     if _byte(data, at) == decimal:
         start = at + 1
         mantissa, at = _digits(data, start, mantissa)
-        digits, exponent = digits + at - start, start - at
+        digits, exponent = digits + at - start, np.int64(start - at)
     if _byte(data, at) in (_LOWER_E, _UPPER_E):
         sign = _byte(data, at + 1)
         start = at + 1 + (sign in (_PLUS, _MINUS))
@@ -122,7 +123,7 @@ def _number(data: np.ndarray, at: int, decimal: int) -> tuple[float, int]:
 
 
 @compiled()
-def _digits(data: np.ndarray, at: int, before: int) -> tuple[int, int]:
+def _digits(data: np.ndarray, at: int, before: int) -> tuple[Any, int]:
     total = np.uint64(before)
     while _ZERO <= _byte(data, at) <= _NINE:
         total = total * np.uint64(10) + np.uint64(_byte(data, at) - _ZERO) if total < _LONGEST else _TOO_LONG

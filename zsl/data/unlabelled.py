@@ -26,7 +26,7 @@ def read_unlabelled(
     """A feature file, a DataFrame, an array, a photo or a folder of photos. Labels in it are ignored.
 
     `blocks` and `columns` are those of the training `Dataset`, and the new columns are lined up with them by
-    name. `photos` says which kind of input the model takes. An ``.npy`` file stays memory-mapped, in its dtype.
+    name. `photos` says which kind of input the model takes. An ``.npy`` file stays memory-mapped.
     """
     if isinstance(source, str | os.PathLike):
         source = Path(source).expanduser()

@@ -19,8 +19,8 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a path to write to. It replaces `path` when the block ends well; otherwise `path` is untouched.
 
-    The yielded path has the suffix of `path`, for writers that go by it. Enter the block before the long work,
-    and a destination that cannot be written is reported at once.
+    The yielded path has the suffix of `path`, for writers that go by it. Enter the block before the long
+    work, and a destination that cannot be written is reported at once.
     """
     given = Path(path).expanduser()
     if given.is_dir():
@@ -44,9 +44,9 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def write_csv(to: TextIO | str | os.PathLike[str], header: Iterable[object], rows: Iterable[Iterable[object]]) -> None:
-    """Write to an open stream, or atomically to a path. `rows` may be a generator; NaN and None are left empty.
+    """Write to an open stream, or atomically to a path. `rows` may be lazy; NaN and None are left empty.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe, which this package's readers remove.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe, which our readers remove.
     """
     if isinstance(to, str | os.PathLike):
         with atomic_path(to) as draft, draft.open("w", encoding="utf-8", newline="") as file:

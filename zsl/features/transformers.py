@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from PIL import Image
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from zsl.backbone import Backbone
 from zsl.compiled import spans
@@ -119,7 +119,7 @@ class PaperFeatures(_PhotoTransformer):
         return np.concatenate(blocks, dtype=np.float32)
 
     def _vocabularies(self, photos: list[ImageLike], names: list[str]) -> dict[str, Vocabulary]:
-        seed = np.random.SeedSequence(self.random_state).entropy
+        seed = int(check_random_state(self.random_state).randint(2**31))
         chosen = [photos[at] for at in np.random.default_rng(seed).permutation(len(photos))[:_VOCABULARY_PHOTOS]]
         store = Store.open(self.cache, "vocabularies")
         recipe = digest(self.size, self.words, seed, *map(fingerprint, chosen if self.cache else ()))
@@ -170,7 +170,8 @@ class BackboneFeatures(_PhotoTransformer):
         return self._rows(X, store, partial(Backbone(str(self.name)).embed, size=self.size))
 
     def _test_card(self) -> np.ndarray:
-        card = np.dstack([Image.linear_gradient("L"), Image.radial_gradient("L"), np.eye(256, dtype=np.uint8) * 255])
+        y, x = np.indices((256, 256), np.uint8)
+        card = np.dstack([x, y, x ^ y])
         return Backbone(str(self.name)).embed([card], self.size)[0]
 
 

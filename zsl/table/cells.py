@@ -12,11 +12,10 @@ import pandas as pd
 
 from zsl.notes import note
 
-from .names import Name, distinct_key, name_key, spelling
+from .names import CATEGORY, Name, distinct_key, name_key, spelling
 from .numbers import UNKNOWN, read_numbers
 
 MAX_CELLS = 20_000_000
-CATEGORY = ": "  # joins a column and a category into an attribute's name, as in "habitat: ocean"
 
 _YES = {"yes", "y", "true", "ja", "oui", "si", "sí", "wahr", "vrai", "是", "x", "+", "✓", "✔", "✅", "☑"}
 _NO = {"no", "n", "false", "nein", "non", "falsch", "faux", "否", "✗", "✘", "❌", "☐"}
@@ -26,7 +25,7 @@ _DASHES = {"-", "–", "—", "−"}
 
 @dataclass(frozen=True)
 class Scale:
-    """How the strengths of `attributes` are read: above `threshold` is yes; `low` to `high` becomes 0 to 1."""
+    """How strengths are read: above `threshold` is yes, and `low` to `high` becomes 0 to 1."""
 
     attributes: tuple[str, ...]
     threshold: float
@@ -65,7 +64,7 @@ def require_size(classes: int, attributes: int) -> None:
 
 
 def read_cells(frame: pd.DataFrame, categorical: Collection[str] = ()) -> Cells:
-    """Interpret a frame indexed by class. Columns named in `categorical` hold categories whatever they say."""
+    """Interpret a frame indexed by class. The columns in `categorical` are known to hold categories."""
     classes, columns = tuple(frame.index.tolist()), tuple(frame.columns)
     if all(pd.api.types.is_any_real_numeric_dtype(dtype) for dtype in set(frame.dtypes)) and not categorical:
         numbers = frame.to_numpy(dtype=float, na_value=np.nan, copy=True)
@@ -74,8 +73,8 @@ def read_cells(frame: pd.DataFrame, categorical: Collection[str] = ()) -> Cells:
     # Each distinct text is interpreted once; `codes` spreads the result over the table.
     codes, distinct = pd.factorize(_cell_texts(frame).ravel())
     codes, texts = codes.reshape(frame.shape), np.asarray(distinct, dtype=object)
-    words = pd.Series(texts, dtype=object).str.casefold()
-    numbers = read_numbers(texts, decimal=frame.attrs.get("decimal"))
+    words = pd.Series(texts, dtype=object).str.casefold().replace({"yes.": "yes", "no.": "no"})
+    numbers = read_numbers(texts.tolist(), decimal=frame.attrs.get("decimal"))
     answers = words.map(ANSWERS).to_numpy(dtype=float, copy=True)
     unknown, dashes = words.isin(UNKNOWN).to_numpy(), words.isin(_DASHES).to_numpy()
     if "+" in texts:
@@ -85,11 +84,9 @@ def read_cells(frame: pd.DataFrame, categorical: Collection[str] = ()) -> Cells:
         unknown = unknown | dashes
     plain = ~np.isnan(numbers) | ~np.isnan(answers)
     letters = (words.str.len() == 1).to_numpy() & words.str.isalpha().to_numpy(dtype=bool)
-    if {"t", "f"} <= set(words):
+    if {"t", "f"} <= set(words):  # unless a column has other letters too, or m and f
         truth = words.map({"t": 1.0, "f": 0.0}).to_numpy(dtype=float)
-        for code in codes.T:
-            if (unknown[code] | ~np.isnan(truth[code])).all():
-                answers[code], plain[code] = truth[code], ~unknown[code]
+        answers, plain = np.fmax(answers, truth), plain | ~np.isnan(truth)
 
     forced = {name_key(name) for name in categorical}
     parts: list[tuple[list[str], np.ndarray, np.ndarray]] = []

@@ -9,8 +9,8 @@ import numpy as np
 
 from zsl.notes import note
 
-from .cells import CATEGORY, Cells, Scale, category_columns
-from .names import listing, name_key, nearest, positions
+from .cells import Cells, Scale, category_columns
+from .names import CATEGORY, listing, name_key, nearest, positions
 
 _LONGEST_RATING_SCALE = 10
 

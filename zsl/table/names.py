@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 Name = str | int
+CATEGORY = ": "  # joins a column and a category into an attribute's name, as in "habitat: ocean"
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,100})(?:\.0*)?")
 _WORD_GAP = re.compile(r"(?<=[\w.)])[\s_+-]+(?=[\w(])|[\s_]+")  # not the signs of "C++", "A+" or "-1"
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\u2060\ufeff"))
 
 
 def spelling(name: object) -> Name:
@@ -33,16 +34,17 @@ def spelling(name: object) -> Name:
 
 def name_key(name: object) -> str:
     """What all spellings of a name share: ``Killer_Whale`` gives ``killer whale``, and 4.0 gives ``4``."""
-    text = str(spelling(name)).replace("\u2019", "'")
+    text = unicodedata.normalize("NFKC", str(spelling(name))).replace("\u2019", "'")
     if number := _WHOLE_NUMBER.fullmatch(text):
         return str(int(number[1]))
-    return _WORD_GAP.sub(" ", text.casefold()).strip() or text
+    return _WORD_GAP.sub(" ", text.casefold()).strip().removesuffix(".") or text
 
 
 def distinct_key(name: object) -> str:
     """Like `name_key`, for names listed side by side: there the letters ``A`` and ``a`` are two names."""
     text = str(spelling(name))
-    return text if len(text) == 1 else name_key(text)
+    column, colon, last = text.rpartition(CATEGORY)
+    return name_key(column) + colon + last if len(last) == 1 else name_key(text)
 
 
 def typed_names(texts: Sequence[str]) -> list[Name]:
@@ -52,9 +54,9 @@ def typed_names(texts: Sequence[str]) -> list[Name]:
     return [*whole] if len(whole) == len(texts) else [*texts]
 
 
-def positions(names: Iterable[object], among: Sequence[Name]) -> np.ndarray:
-    """Where each name stands in `among`, or -1."""
-    loose = {name_key(name): at for at, name in enumerate(among)}
+def positions(names: Iterable[object], among: Sequence[Name], *, any_case: bool = True) -> np.ndarray:
+    """Where each name stands in `among`, or -1. With `any_case`, the letter ``a`` finds ``A`` if it must."""
+    loose = {name_key(name): at for at, name in enumerate(among) if any_case}
     strict = {distinct_key(name): at for at, name in enumerate(among)}
     found = [strict.get(distinct_key(name), loose.get(name_key(name), -1)) for name in names]
     return np.array(found, dtype=np.intp)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 UNKNOWN = frozenset({"", "?", "n/a", "#n/a", "na", "n.a.", "nan", "null", "unknown", "<na>"})
 
-_TIDY = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("\u00a0\u202f\u2009'’", " "))
+_TIDY = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("'’", " "))
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234 is a thousand or so, or one or so
 
 
@@ -21,13 +23,23 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
 _NUMBER = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
-def read_numbers(texts: Iterable[str], decimal: str | None = None) -> np.ndarray:
+def read_numbers(texts: Sequence[str], decimal: str | None = None) -> np.ndarray:
     """Each text's number, or NaN where it is not one.
 
     ``1,234`` is read as the other texts show the decimal mark to be, or else by `decimal`, the mark that the
     file's separator suggests.
     """
-    tidy = [text.translate(_TIDY).strip() for text in texts]
+    cells = np.array(texts, dtype=object)
+    if decimal == "," or any("," in text for text in texts):
+        return _by_grammar(cells, decimal)
+    numbers = pd.to_numeric(cells, errors="coerce").astype(float)
+    rest = np.isnan(numbers)
+    numbers[rest] = _by_grammar(cells[rest], decimal)
+    return numbers
+
+
+def _by_grammar(texts: np.ndarray, decimal: str | None) -> np.ndarray:
+    tidy = [unicodedata.normalize("NFKC", text).translate(_TIDY).strip() for text in texts]
     bare = [text.removesuffix("%").strip() for text in tidy]
     marks = [[mark for mark, grammar in _NUMBER.items() if grammar.fullmatch(text)] for text in bare]
     shown = {fitting[0] for fitting in marks if len(fitting) == 1}

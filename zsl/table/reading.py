@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +13,7 @@ from .benchmarks import BINARY, CONTINUOUS, SPLITS, first_file, read_splits_tabl
 from .cells import ANSWERS
 from .frames import CLASS_HEADERS
 from .names import listing, name_key, typed_names
-from .sheets import SHEETS, Row, Sheet, is_comment, is_value, read_sheet, reading
+from .sheets import SHEETS, Row, Sheet, is_comment, is_value, nameless_column, read_sheet, reading
 from .table import AttributeTable
 
 _TABLE_NAMES = ("attributes", "table", "classes")
@@ -60,13 +61,13 @@ def _frame(sheet: Sheet) -> pd.DataFrame:
     for line, cells in rows:
         if not cells[0]:
             raise ValueError(f"line {line} has no class name in the first column; name it or remove it")
-    if "" in header[1:]:
-        column = header.index("", 1)
-        line, cell = next((line, cells[column]) for line, cells in rows + sheet.rows if cells[column:][:1] != [""])
-        raise ValueError(
-            f"line {line} has {cell!r} in column {column + 1}, which has no header; name the column, "
-            "or put quotes around a cell that contains the separator"
-        )
+    for column in (at for at, name in enumerate(header) if at and not name):
+        raise nameless_column(next((line for line, cells in rows if cells[column]), "below"), column)
+    blank = [cells[0] for _, cells in rows if not any(cells[1:])]
+    if rows and len(header) > 1 and len(blank) == len(rows):
+        raise ValueError("no cell is filled in; write yes or no for each class and attribute")
+    if blank and len(header) > 1:
+        note(f"the table says nothing of {listing(blank)}, which will fit every example alike; describe or remove")
     classes = pd.Index(typed_names([cells[0] for _, cells in rows]), dtype=object, name=header[0])
     frame = pd.DataFrame([cells[1:] for _, cells in rows], index=classes, columns=header[1:], dtype=object)
     frame.attrs["decimal"] = sheet.decimal
@@ -74,8 +75,8 @@ def _frame(sheet: Sheet) -> pd.DataFrame:
 
 
 def _is_data(names: list[str]) -> bool:
-    """Attributes may be numbered, but then with distinct whole numbers."""
-    numbered = all(name.isdigit() for name in names) and len(set(names)) == len(names)
+    """Attributes may be numbered, but then with rising whole numbers."""
+    numbered = all(map(str.isdecimal, names)) and all(int(a) < int(b) for a, b in pairwise(names))
     return any(names) and not numbered and all(is_value(name) or name in ANSWERS for name in names if name)
 
 

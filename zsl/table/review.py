@@ -11,8 +11,8 @@ from .table import AttributeTable
 def remarks(table: AttributeTable) -> list[str]:
     """How the table was read, then whatever in it carries no information."""
     unknown = np.isnan(table.values)
-    attributes, classes = np.array(table.attributes), np.array(table.classes)
-    found = [f"{len(classes):,} classes × {len(attributes):,} attributes, with {unknown.sum():,} cells unknown"]
+    attributes = np.array(table.attributes)
+    found = [f"{len(table.classes):,} classes × {len(attributes):,} attributes; unknown cells: {unknown.sum():,}"]
     if table.groups:
         found.append(f"read as categories, with one attribute for each: {listing(table.groups)}")
     constant = ~((table.values == 0).any(axis=0) & (table.values == 1).any(axis=0)) & ~unknown.all(axis=0)
@@ -28,7 +28,5 @@ def remarks(table: AttributeTable) -> list[str]:
         found.append(f"constant over all classes, so of no help: {listing(attributes[constant], 20)}")
     if unknown.all(axis=0).any():
         found.append(f"unknown for every class: {listing(attributes[unknown.all(axis=0)], 20)}")
-    if unknown.all(axis=1).any():
-        found.append(f"not described at all: {listing(classes[unknown.all(axis=1)], 20)}")
     found += [f"{listing(group)} have identical descriptions and cannot be told apart" for group in table.twins()]
     return found

@@ -7,6 +7,7 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from zsl.notes import note
 
 from .cells import ANSWERS, MAX_CELLS
 from .names import spelling
@@ -67,9 +70,11 @@ def read_sheet(path: Path) -> Sheet:
         return find_table(_workbook_rows(path), None)
     text = read_text(path)
     separator = find_separator(list(islice(io.StringIO(text), 200)))
-    if text.count(separator) > MAX_CELLS:
-        raise ValueError(f"the table is past the limit of {MAX_CELLS:,} cells")
-    return find_table(split_rows(io.StringIO(text), separator), "," if separator == ";" else None)
+    _require_cells(text.count(separator))
+    rows = split_rows(io.StringIO(text), separator)
+    if text.count('"') % 2 and (unclosed := [cell for cell in rows[-1][1] if "\n" in cell]):
+        raise ValueError(f"the quote before {unclosed[0][:30]!r} is never closed; close it or remove it")
+    return find_table(rows, "," if separator == ";" else None)
 
 
 def find_separator(lines: list[str]) -> str:
@@ -108,9 +113,8 @@ def find_table(rows: list[Row], decimal: str | None) -> Sheet:
     at = find_header([cells for _, cells in rows[:50]])
     (header_line, header), body = rows[at], rows[at + 1 :]
     body = [(line, cells) for line, cells in body if cells != header]
-    if body and all(len(cells) == len(header) + 1 for _, cells in body) and any(c[-1] for _, c in body):
-        header = ["", *header]  # R writes no header above its row names
     width = max(len(cells) for cells in [header, *(cells for _, cells in body)])
+    _require_cells(len(body) * width)
     header, *grid = (cells + [""] * (width - len(cells)) for cells in [header, *(c for _, c in body)])
     used = [column for column in range(width) if header[column] or any(cells[column] for cells in grid)]
     if len(used) < width:
@@ -131,12 +135,19 @@ def find_header(rows: list[list[str]]) -> int:
 
 
 def is_comment(cells: list[str]) -> bool:
-    return bool(cells) and cells[0].startswith("# ")
+    return bool(cells) and cells[0].startswith(("# ", "```"))
 
 
 def is_value(cell: str) -> bool:
     """Whether a cell is plainly data, not a name."""
     return bool(re.fullmatch(r"[-+]?[.,]?\d[\d.,eE+-]*%?", cell)) or (len(cell) > 1 and cell.casefold() in ANSWERS)
+
+
+def nameless_column(line: object, column: int) -> ValueError:
+    return ValueError(
+        f"line {line} has a cell in column {column + 1}, which has no header; give every column a header, "
+        "the first one too, and put quotes around a cell that contains the separator"
+    )
 
 
 def _workbook_rows(path: Path) -> list[Row]:
@@ -146,21 +157,31 @@ def _workbook_rows(path: Path) -> list[Row]:
         with zipfile.ZipFile(path) as archive:
             _require_bytes(sum(member.file_size for member in archive.infolist()))
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:  # about styles it cannot keep
-            sheets = [
-                _sheet_rows(sheet)
+            sheets = {
+                sheet.title: _sheet_rows(sheet)
                 for sheet in load_workbook(file, read_only=True, data_only=True).worksheets
                 if sheet.sheet_state == "visible"
-            ]
-    except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
+            }
+    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError) as error:
         raise ValueError("this is not a whole xlsx workbook; save it again, as xlsx or CSV") from error
-    tables = (rows for rows in sheets if sum(sum(map(bool, cells)) > 1 for _, cells in rows) > 1)
-    return next(tables, sheets[0] if sheets else [])
+    tables = [name for name, rows in sheets.items() if sum(sum(map(bool, cells)) > 1 for _, cells in rows) > 1]
+    if len(tables) > 1:
+        note(f"{path.name} has tables on several sheets; the first, {tables[0]!r}, is read")
+    return sheets[tables[0]] if tables else next(iter(sheets.values()), [])
 
 
 def _sheet_rows(sheet: Any) -> list[Row]:
     sheet.reset_dimensions()  # some programs record a wrong size
-    rows = enumerate(sheet.iter_rows(values_only=True), start=1)
-    return [(line, ["" if cell is None else str(cell) for cell in cells]) for line, cells in rows if cells]
+    rows, size = [], 0
+    for line, cells in enumerate(sheet.iter_rows(values_only=True), start=1):
+        _require_cells(size := size + len(cells))
+        rows.append((line, ["" if cell is None else str(cell) for cell in cells]))
+    return rows
+
+
+def _require_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise ValueError(f"the table is past the limit of {MAX_CELLS:,} cells")
 
 
 def _require_bytes(size: int) -> None:

@@ -21,10 +21,11 @@ from .names import Name, factorize, listing, positions, require_distinct, sugges
 class AttributeTable:
     """Which class has which attribute: the fixed links of the paper's Figure 2.
 
-    `source` is a DataFrame with a row for each class, or a dict from each class to its cells. A cell is yes or
-    no, a strength, a category, or empty for unknown.
+    `source` is a DataFrame with a row for each class, or a dict from each class to its cells. A cell is yes
+    or no, a strength, a category, or empty for unknown.
 
-    >>> table = AttributeTable({"zebra": {"stripes": "yes", "habitat": "plains"}, "orca": {"habitat": "ocean"}})
+    >>> zebra = {"stripes": "yes", "habitat": "plains"}
+    >>> table = AttributeTable({"zebra": zebra, "orca": {"habitat": "ocean"}})
     >>> table.attributes
     ('stripes', 'habitat: plains', 'habitat: ocean')
     >>> table.values[table.index(["Orca"])]
@@ -94,7 +95,7 @@ class AttributeTable:
         """
         cells = aligned(self._cells_of(other), self.attributes)
         new = (*binarise(cells, scale_for(cells, self.scale)), cells.numbers)
-        rows = positions(cells.classes, self.classes)
+        rows = positions(cells.classes, self.classes, any_case=False)
         known = rows >= 0
         differs = (new[0][known] == 1 - self.values[rows[known]]) & (not replace)
         if differs.any():
