@@ -36,10 +36,11 @@ IMAGE_SHAPE = (28, 20)
 OVERSAMPLING = 2
 
 
-def letters(per_class: int = 40, unseen: int = 10, seed: int = 0) -> Dataset:
+def letters(per_class: int = 40, unseen: int = 10, noise: float = 0.04, seed: int = 0) -> Dataset:
     """Rendered images of accented letters, as rows of ``IMAGE_SHAPE`` pixels, with some letters unseen.
 
-    The unseen letters are drawn at random, but each one's base and accent still occur in two seen letters.
+    The unseen letters are drawn at random, but each one's base and accent still occur in two seen letters. More
+    ``noise``, the pixels' standard deviation, makes the task harder.
     """
     rng = np.random.default_rng(seed)
     parts = {
@@ -57,24 +58,17 @@ def letters(per_class: int = 40, unseen: int = 10, seed: int = 0) -> Dataset:
     folder = Path(matplotlib.get_data_path(), "fonts", "ttf")
     fonts = [ImageFont.truetype(folder / f"{name}.ttf", 21 * OVERSAMPLING) for name in FONTS]
     y = np.repeat(list(parts), per_class)
-    X = np.array([_render(letter, fonts[rng.integers(len(fonts))], rng).ravel() for letter in y], dtype=np.float32)
-    attributes = {
-        letter: {
-            f"{kind}: {part}": its[kind] == part
-            for kind, known in (("base", BASES), ("accent", ACCENTS))
-            for part in known
-        }
-        for letter, its in parts.items()
-    }
+    X = np.array([_render(letter, fonts[rng.integers(len(fonts))], rng).ravel() for letter in y])
+    X = (X + rng.normal(0, noise, X.shape)).clip(0, 1).astype(np.float32)
     held_out = tuple(letter for letter in parts if letter not in seen)
-    return Dataset(X, y, AttributeTable(attributes), {"pixels": X.shape[1]}, unseen=held_out)
+    return Dataset(X, y, AttributeTable(parts), {"pixels": X.shape[1]}, unseen=held_out)
 
 
 def _render(letter: str, font: ImageFont.FreeTypeFont, rng: np.random.Generator) -> np.ndarray:
-    """Ink from 0 to 1, a little shifted, turned, blurred and noisy."""
+    """Ink from 0 to 1, a little shifted, turned and blurred."""
     height, width = (OVERSAMPLING * side for side in IMAGE_SHAPE)
     image = Image.new("L", (width, height))
     across, down = rng.normal(0, 0.7 * OVERSAMPLING, 2)
     ImageDraw.Draw(image).text((width / 2 + across, 0.72 * height + down), letter, 255, font, anchor="ms")
     image = image.rotate(rng.normal(0, 4), Image.Resampling.BILINEAR).filter(ImageFilter.BoxBlur(1))
-    return (np.asarray(image.reduce(OVERSAMPLING)) / 255 + rng.normal(0, 0.04, IMAGE_SHAPE)).clip(0, 1)
+    return np.asarray(image.reduce(OVERSAMPLING)) / 255
