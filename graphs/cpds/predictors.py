@@ -59,7 +59,7 @@ class KernelColumns:
 def probabilities(model: Any, x: Any) -> np.ndarray:
     """The model's outputs as (columns, rows). A multi-output model has one column, p(1), for each output."""
     outputs = model.predict_proba(x)
-    if isinstance(outputs, list):  # scikit-learn's multi-output form: an array for each, over the classes seen
+    if isinstance(outputs, list) and np.ndim(outputs[0]) == 2:  # an array for each output, over the classes it saw
         classes = getattr(model, "classes_", [(0, 1)] * len(outputs))
         outputs = np.array([p @ (np.asarray(seen) == 1) for p, seen in zip(outputs, classes, strict=True)]).T
     matrix = transposed(outputs)
@@ -76,6 +76,8 @@ def probabilities(model: Any, x: Any) -> np.ndarray:
 def transposed(outputs: Any) -> np.ndarray:
     """(rows, columns) as a new float64 (columns, rows), copied in bands that fit the processor's cache."""
     outputs = np.asarray(outputs)
+    if outputs.ndim != 2:
+        raise ValueError(f"A model must give an array of shape (rows, columns); got one of shape {outputs.shape}.")
     result = np.empty(outputs.shape[::-1])
     for start in range(0, len(outputs), 256):
         result[:, start : start + 256] = outputs[start : start + 256].T

@@ -122,7 +122,8 @@ class PgmpyPropagation(_ThroughPgmpy):
     """pgmpy's ``BeliefPropagation`` on a junction tree."""
 
     def ask(self, inference: Any, exported: Export, targets: list[str]) -> Any:
-        return inference.BeliefPropagation(exported.model).query(targets, exported.evidence, show_progress=False)
+        with np.errstate(invalid="ignore"):  # pgmpy divides 0 by 0, then replaces the NaN
+            return inference.BeliefPropagation(exported.model).query(targets, exported.evidence, show_progress=False)
 
 
 def _check_size(problem: Problem, targets: tuple[str, ...]) -> None:
