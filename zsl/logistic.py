@@ -181,7 +181,7 @@ class _Problems:
         shape = (design.features.shape[1] + 1, *self.labels.shape[1:])
         weights = np.zeros(shape) if start is None else start
         penalty = np.r_[np.full(shape[0] - 1, 1 / C), 0][:, None, None]
-        logits, history = design.logits(weights), deque[tuple[np.ndarray, np.ndarray, np.ndarray]](maxlen=MEMORY)
+        logits, history = design.logits(weights), _History()
 
         def objective(weights: np.ndarray, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             loss, errors, curvature = self.at(logits, self.train)
@@ -190,13 +190,7 @@ class _Problems:
         loss, errors, curvature = objective(weights, logits)
         gradient = design.gradient(errors) + penalty * weights
         for _ in track(iter(range(STEPS)), "Training"):
-            step, shares = -gradient, []
-            for move, turn, inverse in reversed(history):
-                shares.append(inverse * _dot(move, step))
-                step = step - shares[-1][:, None] * turn
-            step = design.precondition(step, curvature, C)
-            for move, turn, inverse in history:
-                step += (shares.pop() - inverse * _dot(turn, step))[:, None] * move
+            step = history.step(weights, gradient, design.precondition(gradient, curvature, C))
             promise = -_dot(gradient, step)
             is_open = promise > tolerance * (loss + 1)
             if not is_open.any():
@@ -204,17 +198,43 @@ class _Problems:
             change, length = design.logits(step), is_open.astype(np.float32)[:, None]
             for _ in range(30):
                 trial = weights + length * step, logits + length * change
-                reached, errors, curvature = objective(*trial)
+                reached, errors, _ = objective(*trial)
                 is_worse = ~(reached <= loss - 1e-4 * length[:, 0] * promise + 1e-6 * (loss + 1))  # up to rounding
                 if not is_worse.any():
                     break
                 length[is_worse] /= 3
-            (weights, logits), loss, previous = trial, reached, gradient
+            (weights, logits), loss = trial, reached
             gradient = design.gradient(errors) + penalty * weights
-            move, turn = length * step, gradient - previous
-            bend = _dot(move, turn)
-            history.append((move, turn, np.divide(1, bend, out=np.zeros_like(bend), where=bend > 0)))
         return weights, False
+
+
+class _History:
+    """L-BFGS's record of the last moves, and of how the gradient and the preconditioned gradient turned."""
+
+    def __init__(self) -> None:
+        self.last: tuple[np.ndarray, ...] = ()
+        self.changes: deque[list[np.ndarray]] = deque(maxlen=MEMORY)
+
+    def step(self, *point: np.ndarray) -> np.ndarray:
+        """The next move, given the weights, their gradient and its preconditioned form."""
+        if self.last:
+            self.changes.append([(now - then).astype(np.float32) for now, then in zip(point, self.last, strict=True)])
+        self.last = point
+        rest, step, shares = -point[1].astype(np.float32), -point[2].astype(np.float32), []
+        for move, turn, eased in reversed(self.changes):
+            shares.append(_ratio(_dot(move, rest), _dot(move, turn), 0))
+            rest -= shares[-1] * turn
+            step -= shares[-1] * eased
+        if self.changes:
+            move, turn, eased = self.changes[-1]
+            step *= _ratio(_dot(move, turn), _dot(turn, eased), 1)
+        for move, turn, _ in self.changes:
+            step += (shares.pop() - _ratio(_dot(turn, step), _dot(move, turn), 0)) * move
+        return step
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray, otherwise: float) -> np.ndarray:
+    return np.divide(top, bottom, out=np.full_like(top, otherwise), where=(bottom > 0) & (top != 0))[:, None]
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,12 +23,24 @@ class Solution:
     gap: np.ndarray  # (outputs,): the relative duality gap, or for least squares the relative residual
     converged: np.ndarray  # (outputs,)
 
+    @classmethod
+    def blank(cls, size: int, outputs: int) -> Solution:
+        return cls(np.zeros((size, outputs)), np.zeros(outputs), np.zeros(outputs), np.ones(outputs, bool))
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
     rows: np.ndarray  # (h,) positions among the training rows
     scores: np.ndarray  # (h, outputs)
     one_at_a_time: bool = False  # each row was left out alone
+
+
+def known_groups(targets: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
+    """Which rows are known, and for which outputs."""
+    known, columns = ~np.isnan(targets.T), dict[bytes, list[int]]()
+    for column, rows in enumerate(known):
+        columns.setdefault(rows.tobytes(), []).append(column)
+    return ((known[group[0]], group) for group in columns.values() if known[group[0]].any())
 
 
 def strata(targets: np.ndarray) -> np.ndarray:

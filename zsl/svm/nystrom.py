@@ -30,7 +30,7 @@ def inverse_factor(factor: np.ndarray) -> np.ndarray:
 
 
 def whitening(gram: np.ndarray) -> np.ndarray:
-    """Upper-triangular W (r, r), such that kernel rows against r landmarks with this Gram matrix, times W, are features."""
+    """Upper-triangular W (r, r) for r landmarks with this Gram matrix: kernel rows times W are features."""
     system = gram.astype(np.float64)
     system.flat[:: len(system) + 1] += 1e-5 * max(system.diagonal().max(), 1e-30)  # landmarks may coincide
     return inverse_factor(cholesky(system)).T.astype(np.float32)
