@@ -34,10 +34,8 @@ class Backbone:
         network = _load(str(self.name))
         step = max(1, _BATCH_PIXELS // size**2)
         for start in range(0, len(images), step):
-            batch = [read_image(image) for image in images[start : start + step]]
-            yield network.run(
-                np.stack([each.resize((size, size), Image.Resampling.BICUBIC) for each in batch])
-            )
+            batch = [read_image(image, size) for image in images[start : start + step]]
+            yield network.run(np.stack([each.resize((size, size), Image.Resampling.BICUBIC) for each in batch]))
 
     def embed(self, images: Sequence[ImageLike], size: int = 224) -> np.ndarray:
         """One embedding an image, shaped (images, channels)."""
@@ -62,9 +60,7 @@ class _Network:
         if hidden.ndim == 4:
             return Encoding(hidden.mean(axis=(2, 3)), hidden.transpose(0, 2, 3, 1))
         # Class and register tokens stand before the square of patches.
-        side = min(
-            int(hidden.shape[1] ** 0.5), pixels.shape[1] // getattr(self.model.config, "patch_size", 1)
-        )
+        side = min(int(hidden.shape[1] ** 0.5), pixels.shape[1] // getattr(self.model.config, "patch_size", 1))
         tokens = hidden[:, -side * side :].reshape(len(hidden), side, side, -1)
         has_class_token = hidden.shape[1] > side * side
         return Encoding(hidden[:, 0].copy() if has_class_token else hidden.mean(axis=1), tokens)

@@ -21,11 +21,12 @@ SUFFIXES = frozenset(
 )
 
 
-def read_image(source: ImageLike) -> Image.Image:
+def read_image(source: ImageLike, at_least: int | None = None) -> Image.Image:
     """An upright 8-bit RGB image, with anything transparent laid on white.
 
     An array is (height, width) or (height, width, 1 to 4 channels), with values from 0 to 1, 255 or 65,535.
-    An image of more than ``MAX_PIXELS`` is refused before it is decoded.
+    An image of more than ``MAX_PIXELS`` is refused before it is decoded. If the caller needs only
+    ``at_least`` pixels each way, a large JPEG file is decoded at a fraction of its size, which is faster.
     """
     name = image_name(source)
     try:
@@ -37,6 +38,9 @@ def read_image(source: ImageLike) -> Image.Image:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(source)
         with image:
+            _check_size(*image.size)
+            if at_least:
+                image.draft("RGB", (at_least, at_least))
             return _as_seen(image)
     except Image.UnidentifiedImageError:
         raise ValueError(f"{name} is not an image that can be read: save it as JPEG or PNG") from None
