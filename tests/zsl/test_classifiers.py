@@ -6,9 +6,8 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
-import zsl.logistic
 from zsl.classifiers import CLASSIFIERS, paper_logistic, paper_svm
-from zsl.logistic import Logistic
+from zsl.logistic import Logistic, solver
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
@@ -28,7 +27,7 @@ def test_the_papers_svm_calibrates_on_a_tenth_of_the_rows_that_support_nothing()
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("rank", [5, 100])
 def test_logistic_regression_gives_scikit_learns_probabilities_on_badly_scaled_columns(classes, rank, monkeypatch):
-    monkeypatch.setattr(zsl.logistic, "RANK", rank)
+    monkeypatch.setattr(solver, "RANK", rank)
     X, y = make_classification(400, 20, n_informative=6, n_classes=classes, flip_y=0.1, random_state=0)
     X = X * np.logspace(-1, 1.5, 20) + 50
     peer = LogisticRegression(C=0.5, solver="newton-cholesky", tol=1e-10).fit(X, y)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import special
 
 from .calibration import fit_sigmoids
 from .held_out import strata
+from .kernel import Widths
 from .machine import KernelMachine
 from .scoring import ScoreClassifier
 
@@ -26,7 +26,7 @@ class CalibratedSVM(ScoreClassifier, KernelMachine):
     ----------
     kernel : "auto", "chi2", "rbf", "linear" or "precomputed"
         "auto" takes χ² for each block that holds histograms, and RBF for any other.
-    blocks : tuple of int
+    blocks : tuple of int, or dict from name to int
         Each block's number of columns. The kernel is the sum of the blocks' kernels.
     C : float
         The weight of the loss. The default is 1.5 over the kernel's mean diagonal.
@@ -70,7 +70,7 @@ class CalibratedSVM(ScoreClassifier, KernelMachine):
     def __init__(
         self,
         kernel: str = "auto",
-        blocks: Sequence[int] | None = None,
+        blocks: Widths = None,
         C: float | None = None,
         *,
         loss: str = "least-squares",

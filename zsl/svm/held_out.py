@@ -35,12 +35,12 @@ class HeldOut:
     one_at_a_time: bool = False  # each row was left out alone
 
 
-def known_groups(targets: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
+def known_groups(targets: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Which rows are known, and for which outputs."""
     known, columns = ~np.isnan(targets.T), dict[bytes, list[int]]()
     for column, rows in enumerate(known):
         columns.setdefault(rows.tobytes(), []).append(column)
-    return ((known[group[0]], group) for group in columns.values() if known[group[0]].any())
+    return ((known[group[0]], np.array(group)) for group in columns.values() if known[group[0]].any())
 
 
 def strata(targets: np.ndarray) -> np.ndarray:
@@ -96,7 +96,7 @@ def by_folds(
         product(values, found.coef[:, own], fold) + found.bias[own] for fold, own in zip(folds, columns, strict=True)
     ]
     last = slice(-outputs, None)
-    converged = found.converged.reshape(-1, outputs).all(axis=0)
+    converged = found.converged.reshape(-1, outputs).min(axis=0)
     final = Solution(found.coef[:, last], found.bias[last], found.gap.reshape(-1, outputs).max(axis=0), converged)
     return final, HeldOut(np.concatenate(folds), np.concatenate(scores))
 

@@ -79,7 +79,7 @@ def fit_gram(gram: np.ndarray, targets: np.ndarray, C: float, seed: int, spare: 
     """The Gram matrix is read in place. The last stage runs only if its float64 copy fits in ``spare`` bytes."""
     dual, fits = _Dual.at_zero(targets, C), 8 * len(gram) ** 2 <= spare
     _sweep_gram(gram, dual, seed, _interior_work(len(gram), None) / 2 if fits else MOST_WORK)
-    for m in track(np.flatnonzero(~dual.converged) if fits else (), "Interior point"):
+    for m in track(np.flatnonzero(~dual.converged).tolist() if fits else (), "Interior point"):
         rows = np.flatnonzero(dual.bound[m])
         matrix = np.empty((len(rows), len(rows)))
         for span in spans(len(rows), 64):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Protocol
@@ -15,6 +15,8 @@ from zsl.progress import track
 from .blocks import Block, Matrix, choose_block, dense
 from .product import product
 from .sharing import Distances, distances_between, remembered
+
+Widths = Sequence[int] | Mapping[str, int] | None  # each block's number of columns, in order
 
 STRIP = 2**25  # kernel values computed at a time
 STRIP_ROWS = 2048
@@ -86,12 +88,13 @@ class Precomputed:
 def choose_blocks(
     X: Matrix,
     kernel: str = "auto",
-    blocks: Sequence[int] | None = None,
+    blocks: Widths = None,
     gamma: float | None = None,
     gamma_scale: float = 1.0,
     normalize: bool | None = None,
 ) -> tuple[Block, ...]:
     """Each block's kind, scaling and bandwidth, from the training rows. Arguments are `CalibratedSVM`'s."""
+    blocks = list(blocks.values()) if isinstance(blocks, Mapping) else blocks
     widths = np.array([X.shape[1]] if blocks is None else blocks)
     if widths.ndim != 1 or widths.dtype.kind not in "iu" or (widths < 1).any():
         raise ValueError(f"blocks={blocks!r} must be each block's number of columns, such as (2000, 252).")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +15,7 @@ from zsl.notes import note
 from . import hinge, least_squares
 from .blocks import Matrix, sample_rows
 from .held_out import HeldOut, Solution, by_folds, shuffled_by_stratum, stratified_sample
-from .kernel import Basis, Kernel, Linear, Precomputed, choose_blocks, dot_products, kernel_on
+from .kernel import Basis, Kernel, Linear, Precomputed, Widths, choose_blocks, dot_products, kernel_on
 from .nystrom import nystrom_features
 from .scoring import Scorer
 
@@ -44,7 +43,7 @@ class KernelMachine(Scorer):
     """`CalibratedSVM` documents the parameters."""
 
     kernel: str
-    blocks: Sequence[int] | None
+    blocks: Widths
     C: float | None
     gamma: float | None
     gamma_scale: float

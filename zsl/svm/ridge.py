@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from .kernel import Widths
 from .machine import KernelMachine
 
 
@@ -22,7 +22,7 @@ class KernelRidge(RegressorMixin, KernelMachine):
     def __init__(
         self,
         kernel: str = "auto",
-        blocks: Sequence[int] | None = None,
+        blocks: Widths = None,
         C: float | None = None,
         *,
         gamma: float | None = None,

@@ -48,7 +48,7 @@ def _move_and_pick(g: np.ndarray, step: np.float32, Ki: np.ndarray, Kj: np.ndarr
     for k in range(len(g)):
         g[k] -= step * (Ki[k] - Kj[k])
         best = max(best, _key(g[k] - no_rise[k], k))
-    return best & PLACES
+    return int(best & PLACES)
 
 
 @compiled("contract")
@@ -62,7 +62,7 @@ def _partner(
         curvature = max(own + diagonal[k] - np.float32(2) * Ki[k], np.float32(1e-12))
         slope = slope if slope > floor else np.float32(0)
         best = max(best, _key(slope * slope / curvature, k))
-    return best & PLACES if best > PLACES else -1
+    return int(best & PLACES) if best > PLACES else -1
 
 
 @compiled()
