@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 
 from graphs.cpds import CPD, Computed, Precomputed
-from graphs.cpds.predictors import probabilities
+from graphs.cpds.predictors import Outputs
 from graphs.errors import listing
 from graphs.factor import Factor
 from graphs.potential import log_sum
@@ -35,10 +35,10 @@ class Binding:
     given: dict[str, Any]
     values: dict[str, Any] = field(default_factory=dict)
     factors: dict[str, tuple[Factor, ...]] = field(default_factory=dict)
-    outputs: dict[tuple[int, int, int], tuple[Any, Any, np.ndarray]] = field(default_factory=dict)
+    outputs: dict[tuple[Callable, int, int], tuple[Any, Any, Any]] = field(default_factory=dict)
 
-    def output(self, read: Callable[[Any, Any], np.ndarray], model: Any, value: Any) -> np.ndarray:
-        key = id(read), id(model), id(value)
+    def output(self, read: Callable[[Any, Any], Any], model: Any, value: Any) -> Any:
+        key = read, id(model), id(value)
         known = self.outputs.get(key)
         if known is None or known[0] is not model or known[1] is not value:  # identities change in a pickle
             known = self.outputs[key] = model, value, read(model, value)
@@ -130,7 +130,7 @@ def _accepted(cpd: CPD, value: Any) -> Any:
         raise ValueError(f"{cpd.node!r} is not an input. To observe it, pass evidence= or likelihood= to a query.")
     if not isinstance(cpd, Computed):
         return value
-    vector = probabilities(Precomputed(cpd.states), value)
+    vector = Outputs.of(Precomputed(cpd.states), value).pairs[:, 1].clip(min=0)
     if not np.abs(vector.sum(0) - 1).max() < 1e-3:
         raise ValueError(f"Each row bound to {cpd.node!r} must sum to 1.")
     return (vector / vector.sum(0)).T

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import networkx as nx
-import numpy as np
 
 from graphs import (
     bif,
@@ -173,7 +172,7 @@ class Network:
         self._require(self[node])
         raise ValueError(f"The input {node!r} is not bound. Call bind({{{node!r}: ...}}) first.")
 
-    def output(self, read: Callable[[Any, Any], np.ndarray], model: Any, node: str) -> np.ndarray:
+    def output(self, read: Callable[[Any, Any], Any], model: Any, node: str) -> Any:
         """``read(model, value of node)``, worked out once for all the CPDs that share the model."""
         value = self.value(node)
         assert self._binding is not None

@@ -46,7 +46,10 @@ class Potential:
         """The same numbers with their true span, as plain weights if they fit."""
         if self.span is not None:
             return Potential.of(self.array)
-        span = float(np.abs(self.array[self.array > -np.inf]).max(initial=0))
+        low = self.array.min()
+        if low == -np.inf:
+            low = self.array[self.array > -np.inf].min(initial=0)
+        span = float(max(self.array.max(), -low, 0))
         return Potential(np.exp(self.array), span) if span < SAFE_SPAN else self
 
     def map(self, rearrange: Callable[[np.ndarray], np.ndarray]) -> Potential:

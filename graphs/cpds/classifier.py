@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphs.cpds.base import CPD, States, as_distributions, as_names, as_states, frozen
-from graphs.cpds.predictors import probabilities
+from graphs.cpds.predictors import Outputs
 from graphs.cpds.table import Table, labelled
 from graphs.errors import listing
 from graphs.factor import Factor
-from graphs.potential import Potential
+from graphs.potential import Potential, log, log_sum
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +26,14 @@ if TYPE_CHECKING:
 FLOOR = 1e-15
 
 
+def with_floor(probs: np.ndarray, floor: float) -> np.ndarray:
+    """Raise probabilities, shaped (..., states, rows), to the floor."""
+    if probs.shape[-2] == 2:
+        return probs.clip(floor, 1 - floor)
+    probs = np.maximum(probs, floor)
+    return probs / probs.sum(-2, keepdims=True)
+
+
 class Predicted(CPD):
     """What classifiers and mixtures share: a floor under their output, and a weight on its evidence."""
 
@@ -33,27 +41,26 @@ class Predicted(CPD):
     weight: float
 
     @abstractmethod
-    def predicted(self, network: Network) -> np.ndarray:
-        """The raw output, as a new array shaped (*states of each discrete parent, states, rows)."""
+    def predicted(self, network: Network, floor: float) -> np.ndarray:
+        """The output under a floor, shaped (*states of each discrete parent, states, rows)."""
 
     @abstractmethod
     def resting(self, network: Network) -> np.ndarray | None:
         """The base rate, shaped (*states of each discrete parent, states), if it is known."""
 
     def factors(self, network: Network) -> Iterable[Factor]:
-        probs = self._floored(self.predicted(network))
+        probs = self.predicted(network, self.floor)
         if self.weight == 1:
             potential = Potential(probs, 1 - math.log(self.floor)) if self.floor else Potential.of(probs)
         else:
-            base = np.maximum(self._base(network), self.floor)[..., None]
-            probs = base ** (1 - self.weight) * probs**self.weight
-            potential = Potential.of(probs / probs.sum(-2, keepdims=True))
+            base = with_floor(self._base(network)[..., None], max(self.floor, 1e-300))
+            logs = np.log(base) + (self.weight * log(probs / base) if self.weight else np.zeros_like(probs))
+            potential = Potential(logs - log_sum(logs, -2)[..., None, :]).tightened()
         return [Factor((*network.discrete_parents(self), self.node), potential, self.node)]
 
     def at_rest(self, network: Network) -> CPD:
         base = self._base(network)
-        probs = np.maximum(base, self.floor) if len(self.states) > 2 else base.clip(self.floor, 1 - self.floor)
-        probs = probs * (base > 0)  # what never happened stays impossible
+        probs = with_floor(base[..., None], self.floor)[..., 0] * (base > 0)  # what never happened stays impossible
         return Table(self.node, probs / probs.sum(-1, keepdims=True), network.discrete_parents(self), self.states)
 
     def tempered(self, weight: float) -> Self:
@@ -63,12 +70,6 @@ class Predicted(CPD):
         if (base := self.resting(network)) is None:
             raise ValueError(f"{self.node!r} needs a base rate, for tempering and for p(a). Give base_rate=.")
         return base
-
-    def _floored(self, probs: np.ndarray) -> np.ndarray:
-        if len(self.states) == 2:
-            return probs.clip(self.floor, 1 - self.floor, out=probs)
-        np.maximum(probs, self.floor, out=probs)
-        return probs / probs.sum(-2, keepdims=True)
 
     def _check_floor(self) -> None:
         if not 0 <= self.floor < 0.5:
@@ -147,27 +148,21 @@ class Classifier(Predicted):
         if self.base_rate is not None and self.base_rate.shape != shape:
             raise ValueError(f"The base rate of {self.node!r} has shape {self.base_rate.shape}, but needs {shape}.")
 
-    def predicted(self, network: Network) -> np.ndarray:
+    def predicted(self, network: Network, floor: float) -> np.ndarray:
         assert self.columns is not None
-        columns = self.columns.ravel().tolist()
-        outputs = np.empty((0, network.rows or 0))
-        if max(columns) >= 0:
-            outputs = network.output(probabilities, self.model, *network.value_parents(self))
-        if max(columns) >= len(outputs):
-            raise ValueError(f"{self.node!r} reads column {max(columns)}, but its model gives {len(outputs)}.")
-        second_only = self.columns.ndim < len(self.parents)
-        probs = np.empty((len(columns), 1 + second_only, outputs.shape[1]))
-        for i, column in enumerate(columns):
-            if column < 0:
-                probs[i] = self._base(network).reshape(len(columns), -1, 1)[i]
-                continue
-            probs[i, -1] = outputs[column]
-            if second_only:
-                np.subtract(1, outputs[column], out=probs[i, 0])
-        if second_only:
-            return probs.reshape(*self.columns.shape, 2, -1)
-        probs = probs.reshape(*self.columns.shape, -1).clip(min=1e-300)
-        return probs / probs.sum(-2, keepdims=True)
+        columns, last = self.columns, max(self.columns.flat)
+        if last < 0:
+            return with_floor(self._base(network)[..., None].repeat(network.rows or 0, -1), floor)
+        outputs = network.output(Outputs.of, self.model, *network.value_parents(self))
+        if last >= len(outputs.pairs):
+            raise ValueError(f"{self.node!r} reads column {last}, but its model gives {len(outputs.pairs)}.")
+        if columns.ndim == 0:
+            return outputs.floored(floor)[last]
+        second_only = columns.ndim < len(self.parents)
+        probs = outputs.pairs[columns] if second_only else outputs.pairs[columns, 1].clip(min=1e-300)
+        if (columns < 0).any():
+            probs[columns < 0] = self._base(network)[columns < 0][..., None]
+        return with_floor(probs if second_only else probs / probs.sum(-2, keepdims=True), floor)
 
     def resting(self, network: Network) -> np.ndarray | None:
         return self.base_rate
@@ -226,7 +221,7 @@ class Computed(CPD):
 
     def value(self, network: Network) -> np.ndarray:
         """(rows, states)"""
-        return self.classifier.predicted(network).T
+        return self.classifier.predicted(network, floor=0).T
 
     def renamed(self, names: Any) -> CPD:
         return Computed(self.classifier.renamed(names))  # type: ignore[arg-type]

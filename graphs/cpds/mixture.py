@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphs.cpds.base import States, as_distributions, as_states
-from graphs.cpds.classifier import FLOOR, Computed, Predicted
+from graphs.cpds.classifier import FLOOR, Computed, Predicted, with_floor
 from graphs.cpds.table import labelled
 
 if TYPE_CHECKING:
@@ -59,8 +59,8 @@ class Mixture(Predicted):
         if self.links.shape != (shape := (len(network.states(parent)), len(self.states))):
             raise ValueError(f"The links of {self.node!r} have shape {self.links.shape}, but need {shape}.")
 
-    def predicted(self, network: Network) -> np.ndarray:
-        return self.links.T @ network.value(*self.parents).T
+    def predicted(self, network: Network, floor: float) -> np.ndarray:
+        return with_floor(self.links.T @ network.value(*self.parents).T, floor)
 
     def resting(self, network: Network) -> np.ndarray | None:
         base = network[self.parents[0]].classifier.base_rate

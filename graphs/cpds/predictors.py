@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ class Precomputed:
             x = x[list(self.names)]
         elif any(isinstance(label, str) for label in labels.intersection(self.names)):
             raise ValueError(f"The input has no column for {listing(n for n in self.names if n not in labels)}.")
-        probs = np.asarray(x)
+        probs = np.asarray(x, dtype=float)
         if probs.ndim != 2 or probs.shape[1] != len(self.names):
             raise ValueError(
                 f"The input has shape {probs.shape}, but needs a row for each case and {len(self.names)} "
@@ -42,7 +42,7 @@ class Panel:
     members: Sequence[Any]
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        return np.concatenate([probabilities(member, x) for member in self.members]).T
+        return np.hstack([probabilities(member, x) for member in self.members])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,29 +56,56 @@ class KernelColumns:
         return self.model.predict_proba(np.asarray(x)[:, self.rows])
 
 
+@dataclass(frozen=True, eq=False)
+class Outputs:
+    """A model's probabilities for the bound rows, laid out once for all the nodes that share it.
+
+    ``pairs`` is (columns, 2, rows), holding 1 − p and p; no entry is under ``least``.
+    """
+
+    pairs: np.ndarray
+    least: float
+    _floored: dict[float, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Any, x: Any) -> Outputs:
+        probs = probabilities(model, x)
+        low, high = float(probs.min()), float(probs.max())
+        if not -1e-6 <= low <= high <= 1 + 1e-6:
+            row, column = np.argwhere(~(abs(probs - 0.5) <= 0.5 + 1e-6))[0]
+            raise ValueError(
+                f"Probabilities must lie between 0 and 1, but {type(model).__name__} gave {probs[row, column]} "
+                f"in row {row}, column {column}."
+            )
+        pairs = np.empty((probs.shape[1], 2, len(probs)))
+        transposed(probs, out=pairs[:, 1])
+        np.subtract(1, pairs[:, 1], out=pairs[:, 0])
+        return cls(pairs, min(low, 1 - high))
+
+    def floored(self, floor: float) -> np.ndarray:
+        if floor > self.least and floor not in self._floored:
+            self._floored[floor] = self.pairs.clip(floor, 1 - floor)
+        return self._floored.get(floor, self.pairs)
+
+
 def probabilities(model: Any, x: Any) -> np.ndarray:
-    """The model's outputs as (columns, rows). A multi-output model has one column, p(1), for each output."""
+    """(rows, columns). A multi-output model has one column, p(1), for each output."""
     outputs = model.predict_proba(x)
     if isinstance(outputs, list) and np.ndim(outputs[0]) == 2:  # an array for each output, over the classes it saw
         classes = getattr(model, "classes_", [(0, 1)] * len(outputs))
         outputs = np.array([p @ (np.asarray(seen) == 1) for p, seen in zip(outputs, classes, strict=True)]).T
-    matrix = transposed(outputs)
-    low, high = matrix.min(), matrix.max()
-    if not -1e-6 <= low <= high <= 1 + 1e-6:
-        row, column = np.argwhere(~(abs(matrix.T - 0.5) <= 0.5 + 1e-6))[0]
-        raise ValueError(
-            f"Probabilities must lie between 0 and 1, but {type(model).__name__} gave {matrix[column, row]} "
-            f"in row {row}, column {column}."
-        )
+    return as_matrix(outputs)
+
+
+def as_matrix(outputs: Any) -> np.ndarray:
+    matrix = np.asarray(outputs)
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
+        raise ValueError(f"Expected numbers shaped (rows, columns); got {matrix.dtype} of shape {matrix.shape}.")
     return matrix
 
 
-def transposed(outputs: Any) -> np.ndarray:
-    """(rows, columns) as a new float64 (columns, rows), copied in bands that fit the processor's cache."""
-    outputs = np.asarray(outputs)
-    if outputs.ndim != 2:
-        raise ValueError(f"A model must give an array of shape (rows, columns); got one of shape {outputs.shape}.")
-    result = np.empty(outputs.shape[::-1])
-    for start in range(0, len(outputs), 256):
-        result[:, start : start + 256] = outputs[start : start + 256].T
-    return result
+def transposed(matrix: np.ndarray, out: np.ndarray) -> np.ndarray:
+    """Copy in bands that fit the processor's cache."""
+    for start in range(0, len(matrix), 256):
+        out[:, start : start + 256] = matrix[start : start + 256].T
+    return out

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphs.cpds.base import CPD, as_names, frozen
-from graphs.cpds.predictors import transposed
+from graphs.cpds.predictors import as_matrix, transposed
 from graphs.factor import Factor
 from graphs.potential import Potential
 
@@ -80,7 +80,8 @@ class Sensor(CPD):
 
 def _log_likelihoods(model: Any, x: Any) -> np.ndarray:
     """(columns, rows)"""
-    logs = transposed(model.log_likelihoods(x))
+    matrix = as_matrix(model.log_likelihoods(x))
+    logs = transposed(matrix, np.empty(matrix.shape[::-1]))
     if not logs.max() < np.inf:
         row, column = np.argwhere(~(logs.T < np.inf))[0]
         raise ValueError(

@@ -120,7 +120,7 @@ def test_a_cpd_left_without_parameters_says_what_to_supply(sprinkler, dap):
     assert_allclose(edited.query("rain").probs, [[0.5, 0.5]])
     with pytest.raises(graphs.MissingParameters, match=r"fit\(data\).*\(sprinkler, rain, cloudy, wet\)"):
         edited.query("wet")
-    with pytest.raises(graphs.MissingParameters, match="links.*'c'"):
+    with pytest.raises(graphs.MissingParameters, match=r"links.*'c'"):
         dap.add(Table("c", [0.5, 0.5])).add_edges(("c", "z")).query("z")
 
 

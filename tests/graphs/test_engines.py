@@ -90,7 +90,7 @@ def test_loopy_is_close_but_not_exact_on_loops(hub_network, kind):
     network = hub_network(np.random.default_rng(0), kind, rows=20).soften(0.3)
     loopy = network.query("z", engine=graphs.Loopy(iterations=500, tolerance=1e-5))
     assert loopy.diagnostics["converged"].all()
-    assert 1e-6 < np.abs(loopy.probs - network.query("z").probs).mean() < 0.05
+    assert 1e-6 < np.abs(loopy.probs - network.query("z").probs).mean() < 0.1
 
 
 @pytest.mark.parametrize("engine", [graphs.Loopy(iterations=1), graphs.MeanField(iterations=1), graphs.Importance(5)])

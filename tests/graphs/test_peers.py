@@ -91,7 +91,7 @@ def test_a_bif_file_reads_alike_however_it_was_saved(sprinkler, tmp_path):
     assert not sprinkler.diff(Network.read_bif(path))
     for broken in (text[: len(text) // 2], text[:-30], "a,b\n1,2\n", ""):
         path.write_text(broken)
-        with pytest.raises(ValueError, match="net.bif is not a complete BIF file"):
+        with pytest.raises(ValueError, match=r"net\.bif is not a complete BIF file"):
             Network.read_bif(path)
 
 
@@ -113,5 +113,10 @@ def test_the_bnlearn_networks_give_pyagrums_answers(name, tmp_path):
         likelihood = {node: rng.random(len(network.states(node))).tolist() for node in nodes}
         expected = pyagrum.getPosterior(peer, target=target, evs=likelihood).toarray()
         assert_allclose(network.query(target, likelihood=likelihood).probs[0], expected, atol=1e-9)
-    loopy = network.query(target, likelihood=likelihood, engine="loopy")
-    assert_allclose(loopy.probs[0], expected, atol=0.15)
+    loopy = pyagrum.LoopyBeliefPropagation(peer)
+    loopy.setEpsilon(1e-14)
+    loopy.setMinEpsilonRate(0)
+    loopy.setEvidence(likelihood)
+    loopy.makeInference()
+    ours = network.query(target, likelihood=likelihood, engine="loopy")
+    assert_allclose(ours.probs[0], loopy.posterior(target).toarray(), atol=1e-5)

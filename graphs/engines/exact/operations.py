@@ -73,7 +73,10 @@ def _joint_span(left: Potential, right: Potential, growth: float = 0.0) -> float
         return None
     span = left.span + right.span + growth
     if span > SAFE_SPAN:  # bounds loosen with every step, so measure before giving up
-        span = (left.tightened().span or 0) + (right.tightened().span or 0) + growth
+        for operand in (left, right) if left.span > right.span else (right, left):
+            span -= (operand.span or 0) - (operand.tightened().span or 0)
+            if span < SAFE_SPAN / 2:
+                break
     return span if span <= SAFE_SPAN else None
 
 

@@ -13,7 +13,7 @@ from graphs.errors import TooLarge, listing
 from graphs.potential import Potential, combined
 
 CHUNK_ENTRIES = 2**18  # of the largest array in a chunk: small enough to stay in the processor's cache
-CHUNK_ROWS = (64, 8192)
+CHUNK_ROWS = (32, 8192)
 WORK_SPACE = 4  # temporary copies of its result that a step may make, as it does in log space
 
 
@@ -64,7 +64,7 @@ class Plan:
 
     def peak_bytes(self, rows: int, memory: float = np.inf) -> int:
         """An upper estimate of the memory that running on so many rows takes, results included."""
-        chunk = min(rows, self._chunk_rows(rows, memory))
+        chunk = min(rows, self._chunk_rows(memory - rows * self._output_bytes))
         return self._setup_bytes + rows * self._output_bytes + chunk * self._row_bytes
 
     def check(self, rows: int, memory: float) -> None:
@@ -81,7 +81,7 @@ class Plan:
 
     def chunks(self, problem: Problem, memory: float, draws: int = 1) -> Iterator[tuple[int, list[Potential]]]:
         """The number of rows, and the outputs, for each chunk in turn."""
-        step = max(1, self._chunk_rows(problem.rows, memory) // draws) if self._row_bytes else problem.rows
+        step = max(1, self._chunk_rows(memory) // draws) if self._row_bytes else problem.rows
         for start in range(0, problem.rows, step):
             values = self._constants.copy()
             for term, position in self._feeds:
@@ -94,7 +94,7 @@ class Plan:
     def run(self, problem: Problem, memory: float) -> list[Potential]:
         """The outputs, each with an axis for all the rows."""
         self.check(problem.rows, memory)
-        chunks = [outputs for _, outputs in self.chunks(problem, memory)]
+        chunks = [outputs for _, outputs in self.chunks(problem, memory - problem.rows * self._output_bytes)]
         results = []
         for term, parts in zip(self.outputs, zip(*chunks, strict=True), strict=True):
             if not term.per_row:
@@ -125,9 +125,9 @@ class Plan:
         _execute(self._folding, values)
         return {term: values[term].tightened() for term in self._kept}
 
-    def _chunk_rows(self, rows: int, memory: float) -> int:
+    def _chunk_rows(self, memory: float) -> int:
         ideal = min(max(CHUNK_ENTRIES // self._row_entries, CHUNK_ROWS[0]), CHUNK_ROWS[1])
-        spare = memory - self._setup_bytes - rows * self._output_bytes
+        spare = memory - self._setup_bytes
         return int(max(1, min(ideal, spare / max(self._row_bytes, 1))))
 
     def _names(self, axes: Sequence[Hashable]) -> list[str]:
