@@ -45,9 +45,8 @@ def paper():
     peer_row = peer_rows / len(sample)
     exact = peer_chi2(sample.astype(float), data.X[fitted[::20]].astype(float), blocks)
     ours = held_rows[np.searchsorted(held, spread_out(held, 32))]
-    print(
-        f"largest kernel error: {abs(ours[:, ::20] - exact).max():.1e}; the peer's own, in float32: {abs(expected[:, ::20] - exact).max():.1e}"
-    )
+    errors = [abs(each[:, ::20] - exact).max() for each in (ours, expected)]
+    print("largest kernel error: ours {:.1e}; the peer's, in float32, {:.1e}".format(*errors))
 
     gram, attributes = kernel.gram(), spread_out(range(85), 4)
     found, our_solver = timed(lambda: hinge.fit_gram(gram, 2 * Y[fitted] - 1, 10, seed=0, spare=0))

@@ -25,7 +25,7 @@ from zsl.classifiers import svm
 from zsl.compiled import in_threads
 from zsl.svm import CalibratedSVM
 
-ROWS, OUTPUTS, NOISE = 5000, 8, 0.2
+ROWS, OUTPUTS, NOISE = 5000, 4, 0.2
 SHAPES = {"cub": (7057, 312, 150, 50), "sun": (10320, 102, 645, 72)}  # training rows, attributes, seen, unseen
 
 

@@ -15,7 +15,7 @@ from zsl.svm.scoring import ScoreClassifier
 
 from .solver import STEPS, Design, Problems
 
-ROUGH, TIGHT = 2e-4, 1e-7  # the loss still to be gained, as a share: while choosing C, and in the end
+ROUGH, TIGHT = 1e-3, 1e-7  # the loss still to be gained, as a share: while choosing C, and in the end
 FACTOR, REACH = 4.0, 16  # the grid of C, and how far along it the search may go each way
 
 

@@ -96,8 +96,8 @@ def choose_block(
         block = replace(block, root=True)
         values = block.prepare(X, sample).astype(np.float64)
     if kind != "chi2":  # centring changes neither distances nor a model with a bias, and keeps float32 accurate
-        scale = _column_scale(values, block.root) if normalize else None
-        block = replace(block, shift=values.mean(axis=0), scale=scale)
+        shift, scale = _standardisation(values, block.root) if normalize else (values.mean(axis=0), None)
+        block = replace(block, shift=shift, scale=scale)
     if kind == "linear":
         return block
     if gamma is None:
@@ -113,22 +113,26 @@ def _looks_like_histograms(values: np.ndarray) -> bool:
     sums = values.sum(axis=1)
     if values.min() < 0 or not sums.any() or values.shape[1] < 8:
         return False
-    if np.mean(np.isclose(sums, np.median(sums[sums > 0]), rtol=0.01, atol=0)) > 0.8:
+    # The total must be steadier than the rows are, or one large column, such as a year, would pass for it.
+    total, step = np.median(sums[sums > 0]), np.median(np.linalg.norm(values - np.roll(values, 1, axis=0), axis=1))
+    if np.mean(abs(sums - total) <= min(0.01 * total, 0.03 * step)) > 0.4:
         return True
     is_counts = bool(np.all(values == np.rint(values)))
     largest_share = values.sum(axis=0).max() / sums.sum()
     return values.shape[1] >= 64 and largest_share < 0.1 and np.mean(values == 0) > (0.05 if is_counts else 0.2)
 
 
-def _column_scale(values: np.ndarray, has_one_unit: bool) -> np.ndarray:
-    """Factors that give rows a mean square length of 1: one for a whole embedding, else one for each column."""
-    extent = np.ptp(values, axis=0)
-    varies = extent > 0
+def _standardisation(values: np.ndarray, has_one_unit: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Shifts, and factors that give rows a length near 1: one for a whole embedding, else one for each column."""
+    varies, spread = np.ptp(values, axis=0) > 0, values.std(axis=0)
     if not varies.any():
-        return np.ones(values.shape[1])
-    spread = values.std(axis=0)
+        return values[0], np.ones_like(spread)
     if has_one_unit or (varies.sum() >= 128 and spread.max() < 20 * np.quantile(spread[varies], 0.05)):
-        scale = np.ones_like(spread)
-    else:  # a column that is rarely nonzero must not outweigh the rest when it is
-        scale = np.divide(1, np.maximum(spread, extent / 8), out=np.zeros_like(spread), where=varies)
-    return scale / np.linalg.norm(scale * spread)
+        return values.mean(axis=0), np.full_like(spread, 1 / np.linalg.norm(spread))
+    # A stray 9999 must not flatten its column, nor a column that is rarely nonzero outweigh the rest when it is.
+    ordered, trimmed = np.sort(values, axis=0), (len(values) + 80) // 100
+    low, high = ordered[trimmed], ordered[-1 - trimmed]
+    values = np.where(low < high, np.clip(values, low, high), values)
+    spread = values.std(axis=0)
+    scale = np.divide(1, np.maximum(spread, np.ptp(values, axis=0) / 8), out=np.zeros_like(spread), where=varies)
+    return values.mean(axis=0), scale / np.linalg.norm(scale * spread)

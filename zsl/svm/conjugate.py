@@ -25,36 +25,38 @@ def iterate(gram: np.ndarray, targets: np.ndarray, ridge: float) -> Solution:
     scatter = scatter_of(features, np.arange(len(gram)))
     # What the approximation misses is treated as more ridge.
     softer = ridge + max(float(np.trace(gram, dtype=np.float64) - np.trace(scatter)), 0) / len(gram)
-    models, mixings, parts = [], [], []
-    for known, columns in known_groups(targets):
+    groups, parts, mixings = list(known_groups(targets)), [], []
+    found = Solution.blank(*targets.shape)
+    for known, columns in groups:
         wanted = targets[np.ix_(known, columns)]
-        independent, mixing = _independent_columns(wanted - wanted.mean(axis=0, dtype=np.float64))
+        found.bias[columns] = wanted.mean(axis=0, dtype=np.float64)
+        independent, mixing = _independent_columns(wanted - found.bias[columns])
         parts.append(np.zeros((len(gram), len(mixing)), np.float32))
         parts[-1][known] = independent
-        models.append(FactoredRidge.on(features, scatter, known, softer))
-        mixings.append((columns, mixing))
-    edges = np.cumsum([part.shape[1] for part in parts])[:-1]
+        mixings.append(mixing)
+    if not any(map(len, mixings)):  # every output is constant
+        return found
+    models = [FactoredRidge.on(features, scatter, known, softer) for known, _ in groups]
+    widths = [len(mixing) for mixing in mixings]
+    mask, edges = np.repeat(np.column_stack([known for known, _ in groups]), widths, axis=1), np.cumsum(widths)[:-1]
 
-    def each_group(step: Callable[[FactoredRidge, np.ndarray], np.ndarray], stacked: np.ndarray) -> np.ndarray:
-        pieces = zip(models, np.split(stacked, edges, axis=1), strict=True)
-        return np.hstack([_centred(step(model, piece), model.known) for model, piece in pieces])
+    def centred(values: np.ndarray) -> np.ndarray:
+        """Zero outside the known rows, and of sum zero within them: the constraint that the bias imposes."""
+        return (values - values.mean(axis=0, dtype=np.float64, where=mask).astype(np.float32)) * mask
 
-    def unexplained(model: FactoredRidge, residual: np.ndarray) -> np.ndarray:
-        return residual - product(features, model.solve(residual)[0])
+    def unexplained(residual: np.ndarray) -> np.ndarray:
+        sums = np.split(weighted_sums(features, residual), edges, axis=1)
+        return centred(residual - product(features, np.hstack(list(map(FactoredRidge.weights, models, sums)))))
 
-    found = Solution.blank(*targets.shape)
     solved, residual = _conjugate_gradients(
-        lambda direction: each_group(lambda _, part: part, product(gram, direction) + ridge * direction),
-        lambda stacked: each_group(unexplained, stacked),
-        np.hstack(parts),
+        lambda direction: centred(product(gram, direction) + ridge * direction), unexplained, np.hstack(parts)
     )
-    pieces = zip(np.split(solved, edges, axis=1), np.split(residual, edges, axis=1), strict=True)
-    for (columns, mixing), model, (coef, missed) in zip(mixings, models, pieces, strict=True):
+    levels = product(gram, solved).mean(axis=0, dtype=np.float64, where=mask)
+    pieces = (np.split(each, edges, axis=-1) for each in (solved, residual, levels))
+    for (_, columns), mixing, coef, missed, level in zip(groups, mixings, *pieces, strict=True):
         found.coef[:, columns] = coef @ mixing
+        found.bias[columns] -= level @ mixing
         found.gap[columns] = np.linalg.norm(missed @ mixing, axis=0) / np.maximum(np.linalg.norm(mixing, axis=0), 1e-30)
-        mean_row = weighted_sums(gram, model.known[:, None])[:, 0] / model.known.sum()
-        level = targets[np.ix_(model.known, columns)].mean(axis=0, dtype=np.float64)
-        found.bias[columns] = level - mean_row @ found.coef[:, columns]
     found.converged[:] = found.gap < 10 * TOLERANCE
     return found
 
@@ -66,11 +68,6 @@ def _independent_columns(targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, vectors = np.linalg.eigh(unit.T @ unit)
     roots, vectors = np.sqrt(values[values > 1e-10]), vectors[:, values > 1e-10]
     return unit @ vectors / roots, (vectors * roots).T * sizes
-
-
-def _centred(values: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """Zero outside the known rows, and of sum zero within them: the constraint that the bias imposes."""
-    return (values - values[known].mean(axis=0, dtype=np.float64).astype(np.float32)) * known[:, None]
 
 
 def _conjugate_gradients(

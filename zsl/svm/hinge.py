@@ -78,7 +78,7 @@ class _Dual:
 def fit_gram(gram: np.ndarray, targets: np.ndarray, C: float, seed: int, spare: float) -> Solution:
     """The Gram matrix is read in place. The last stage runs only if its float64 copy fits in ``spare`` bytes."""
     dual, fits = _Dual.at_zero(targets, C), 8 * len(gram) ** 2 <= spare
-    _sweep_gram(gram, dual, seed, _interior_work(len(gram), None) / 2 if fits else MOST_WORK)
+    _sweep_gram(gram, dual, seed, _interior_work(len(gram), None) / 3 if fits else MOST_WORK)
     for m in track(np.flatnonzero(~dual.converged).tolist() if fits else (), "Interior point"):
         rows = np.flatnonzero(dual.bound[m])
         matrix = np.empty((len(rows), len(rows)))
@@ -91,7 +91,7 @@ def fit_gram(gram: np.ndarray, targets: np.ndarray, C: float, seed: int, spare: 
 def fit_features(features: np.ndarray, targets: np.ndarray, C: float, seed: int, spare: float) -> Solution:
     """For the kernel ``features @ features.T``. Coefficients weigh the features."""
     (count, width), dual = features.shape, _Dual.at_zero(targets, C)
-    allowance = _interior_work(count, min(width, count)) / 2
+    allowance = _interior_work(count, min(width, count)) / 3
     if count <= 8 * width and 4 * count**2 <= spare:
         _sweep_gram(dot_products(features), dual, seed, allowance)
     else:
@@ -103,7 +103,7 @@ def fit_features(features: np.ndarray, targets: np.ndarray, C: float, seed: int,
         weights += features[span].T @ dual.beta[:, span].T
     for span in parts:
         dual.residual[:, span] = np.sign(dual.bound[:, span]) - (features[span] @ weights).T
-    hard = dual.unconverged(np.arange(targets.shape[1]), 5 * TOLERANCE)
+    hard = dual.unconverged(np.arange(targets.shape[1]), 1.5 * TOLERANCE)
     dual.measure_gaps()
     for m in track(hard, "Interior point"):
         rows = np.flatnonzero(dual.bound[m])

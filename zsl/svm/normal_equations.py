@@ -34,10 +34,14 @@ class FactoredRidge:
         system.flat[:: len(system) + 1] += np.maximum(ridge, 1e-6 * scatter.diagonal())
         return cls(features, known, mean, cholesky(system))
 
+    def weights(self, sums: np.ndarray) -> np.ndarray:
+        """From the features' sums (r, outputs), weighted by targets that are centred over the known rows."""
+        return linalg.cho_solve((self.factor, True), sums, check_finite=False)
+
     def solve(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         level = targets[self.known].mean(axis=0, dtype=np.float64)
         centred = np.where(self.known[:, None], targets - level.astype(targets.dtype), 0)
-        weights = linalg.cho_solve((self.factor, True), weighted_sums(self.features, centred), check_finite=False)
+        weights = self.weights(weighted_sums(self.features, centred))
         return weights, level - self.mean @ weights
 
 

@@ -67,6 +67,13 @@ def test_the_defaults_serve_unscaled_columns_and_pixel_counts():
     assert cross_val_score(CalibratedSVM(), *load_digits(return_X_y=True), cv=2).mean() > 0.94
 
 
+def test_one_stray_value_does_not_silence_its_column():
+    X, y, _ = logistic_rows(400)
+    clean = CalibratedSVM().fit(X, y).predict_proba(X)
+    X[0, 0] = 9999
+    assert abs(CalibratedSVM().fit(X, y).predict_proba(X) - clean).mean() < 0.01
+
+
 def test_a_columns_unit_and_origin_do_not_matter():
     X, y = load_wine(return_X_y=True)
     other = X * np.logspace(-8, 8, 13) - np.logspace(-6, 10, 13)

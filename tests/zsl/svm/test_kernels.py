@@ -62,6 +62,7 @@ def test_auto_takes_chi2_for_histograms_and_rbf_for_embeddings_and_tables():
         "shares": (rng.dirichlet(np.ones(12), 200), "chi2"),
         "embedding": (rng.normal(size=(200, 256)), "rbf"),
         "table": (rng.random((200, 20)) * np.logspace(0, 6, 20), "rbf"),
+        "a year among small columns": (np.c_[rng.integers(2000, 2020, 200), rng.random((200, 9))], "rbf"),
         "flags and an income": (np.c_[rng.random((200, 80)) < 0.1, rng.integers(10**5, size=200)], "rbf"),
     }
     arrays, kinds = zip(*parts.values(), strict=True)
