@@ -36,7 +36,8 @@ def labelled_rows(frame: pd.DataFrame, label: str | None, classes: Sequence[Name
     header = _header(frame)
     at = _label_column(frame, header, label, classes)
     others = [column for column in range(len(header)) if column != at]
-    features = [column for column in others if _is_feature(header[column], frame, column)]
+    numeric = _is_numeric(frame)
+    features = [c for c in others if not _identifies(header[c], frame, c) and (numeric[c] or _holds_numbers(frame, c))]
     if not features:
         raise ValueError("it has no column of numbers; features are numbers, a column each")
     if unused := [header[column] or "(unnamed)" for column in sorted(set(others) - set(features))]:
@@ -74,27 +75,32 @@ def _label_column(frame: pd.DataFrame, header: list[str], label: str | None, cla
                 f"it has no column {label!r}{suggestion(label, header)}; --label takes one of {listing(header)}"
             )
         return at
-    named = [at for at in positions(LABEL_HEADERS, header).tolist() if at >= 0]
-    worded = [at for at, dtype in enumerate(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
+    is_axis = positions(["z"], header)[0] >= 0  # beside z, y is a measurement
+    usual = [name for name in LABEL_HEADERS if not (name == "y" and is_axis)]
+    named = [at for at in positions(usual, header).tolist() if at >= 0]
+    worded = np.flatnonzero(~_is_numeric(frame)).tolist()
     for at in dict.fromkeys(named + worded):
         distinct = frame.iloc[:, at].dropna().unique()[:100]
         if (positions(distinct, classes) >= 0).sum() > len(distinct) / 2:
             return at
-    # A column y of measurements, as beside x and z, is no label.
     return next((at for at in named if name_key(header[at]) != "y"), None)
 
 
-def _is_feature(name: str, frame: pd.DataFrame, at: int) -> bool:
+def _identifies(name: str, frame: pd.DataFrame, at: int) -> bool:
     """Row numbers, ids and a second label would give the class away."""
     key = name_key(name)
-    if key in ("", "id") or key.endswith(" id") or key in set(LABEL_HEADERS) - {"y"}:
-        return False
-    cells = frame.iloc[:, at]
-    if key in ID_HEADERS and cells.is_unique:
-        return False
-    if pd.api.types.is_numeric_dtype(cells):
+    if key in ("", "id") or key.endswith(" id") or (key in LABEL_HEADERS and key != "y"):
         return True
-    filled = cells.dropna()[:1000]
+    return key in ID_HEADERS and frame.iloc[:, at].is_unique
+
+
+def _is_numeric(frame: pd.DataFrame) -> np.ndarray:
+    return np.array([dtype.kind in "buif" for dtype in frame.dtypes], dtype=bool)
+
+
+def _holds_numbers(frame: pd.DataFrame, at: int) -> bool:
+    """Whether a column of text is mostly numbers, and its other cells therefore mistakes."""
+    filled = frame.iloc[:, at].dropna().head(1000)
     filled = filled[[name_key(cell) not in UNKNOWN for cell in filled]]
     return len(filled) == 0 or np.isnan(_numbers(filled, frame)).mean() < 0.5
 
@@ -110,10 +116,12 @@ def _numbers(cells: pd.Series, frame: pd.DataFrame) -> np.ndarray:
 
 def _matrix(frame: pd.DataFrame, header: list[str], features: list[int]) -> np.ndarray:
     X = allocate(len(frame), len(features))
-    numeric = np.array([pd.api.types.is_numeric_dtype(dtype) for dtype in frame.dtypes])[features]
+    numeric = _is_numeric(frame)[features]
     with np.errstate(over="ignore"):
         if numeric.all():
-            X[:] = frame.iloc[:, features].to_numpy(dtype=np.float32, na_value=np.nan)
+            run = slice(features[0], features[-1] + 1)  # a slice, unlike a list, copies nothing
+            chosen = frame.iloc[:, run if features == [*range(run.start, run.stop)] else features]
+            X[:] = chosen.to_numpy(dtype=np.float32)
         else:
             for to, at in enumerate(features):
                 cells = frame.iloc[:, at]

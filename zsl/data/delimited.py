@@ -15,6 +15,7 @@ from zsl.table.sheets import (
     WORKBOOKS,
     Row,
     clean,
+    filled_rows,
     find_header,
     find_separator,
     is_comment,
@@ -39,11 +40,7 @@ def read_frame(path: Path, label: str | None = None) -> pd.DataFrame:
     with path.open(encoding="utf-8-sig") as file:
         head = list(islice(file, 30))
     separator = find_separator(head)
-    rows = [(line, [clean(cell) for cell in cells]) for line, cells in split_rows(head, separator)]
-    rows = [row for row in rows if any(row[1])]
-    if not rows:
-        raise ValueError("the file is empty")
-    header, skipped, body = _split_head(rows)
+    header, skipped, body = _split_head(filled_rows(split_rows(head, separator)))
     samples = [cell for _, cells in body for cell in cells[:50] if is_value(cell)]
     commas = separator != "," and any(re.fullmatch(r"-?\d+,\d+(?:[eE].*)?", cell) for cell in samples)
     points = any(re.fullmatch(r"-?\d+\.(?:\d{1,2}|\d{4,})", cell) for cell in samples)
@@ -94,7 +91,9 @@ def _split_head(rows: list[Row]) -> tuple[list[str] | None, int, list[Row]]:
     at = find_header([cells for _, cells in rows])
     (line, first), body = rows[at], rows[at + 1 :]
     values = [cell for cell in first if is_value(cell)]
-    numbered = len(values) > 1 and values == [str(number) for number in range(len(values))]  # as pandas writes
+    # pandas heads unnamed columns 0, 1, 2; a short row of whole numbers could count up by chance.
+    counts_up = len(values) > 1 and values == [str(number) for number in range(len(values))]
+    numbered = counts_up and (len(values) > 3 or any("." in cell for _, cells in body for cell in cells))
     like_next = not body or [*map(is_value, first)] == [*map(is_value, body[0][1])]
     # Headers may be numbers, such as wavelengths: then a word stands over a column of other words.
     words = {name_key(cell) for cell in first}
@@ -110,7 +109,9 @@ def _without_filler(frame: pd.DataFrame, header: list[str] | None) -> pd.DataFra
         spelled = {cell: clean(cell) or None for cell in frame[column].unique() if isinstance(cell, str)}
         if changed := {cell: text for cell, text in spelled.items() if text != cell}:
             frame[column] = frame[column].astype(object).map(lambda cell, to=changed: to.get(cell, cell))
-    filler = frame.isna().all(axis=1)
+    filler = frame[0].isna()
+    if filler.any():
+        filler = frame.isna().all(axis=1)
     if 0 in worded:
         filler |= frame[0].isin([cell for cell in frame[0].unique() if is_comment([str(cell)])])
     if header and len(worded) >= len(header):
@@ -121,7 +122,8 @@ def _without_filler(frame: pd.DataFrame, header: list[str] | None) -> pd.DataFra
 def _named(frame: pd.DataFrame, header: list[str] | None) -> pd.DataFrame:
     """Set the header, and drop columns that have neither a name nor cells."""
     names = [*(header or []), *[""] * (frame.shape[1] - len(header or []))]
-    used = [at for at, name in enumerate(names) if name or frame[at].notna().any()]
+    begun = frame.head(1).notna().any().tolist()
+    used = [at for at, name in enumerate(names) if name or begun[at] or frame[at].notna().any()]
     if len(used) < len(names):
         frame = frame.iloc[:, used]
     if header is None:

@@ -23,7 +23,7 @@ class Photo:
     @classmethod
     def read(cls, source: ImageLike, size: int) -> Photo:
         """Scale to the area of a `size` × `size` square, so that resolution does not show in the features."""
-        image = read_image(source)
+        image = read_image(source, at_least=2 * size)
         stretch = np.clip(image.width / image.height, 1 / _WIDEST, _WIDEST) ** 0.5
         width, height = (2 * CELL * max(4, round(side / (2 * CELL))) for side in (size * stretch, size / stretch))
         return cls(np.asarray(image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)))

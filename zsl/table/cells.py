@@ -71,8 +71,7 @@ def read_cells(frame: pd.DataFrame, categorical: Collection[str] = ()) -> Cells:
         return Cells(classes, columns, np.full(numbers.shape, np.nan), numbers)
 
     # Each distinct text is interpreted once; `codes` spreads the result over the table.
-    codes, distinct = pd.factorize(_cell_texts(frame).ravel())
-    codes, texts = codes.reshape(frame.shape), np.asarray(distinct, dtype=object)
+    codes, texts = _distinct_texts(frame)
     words = pd.Series(texts, dtype=object).str.casefold().replace({"yes.": "yes", "no.": "no"})
     numbers = read_numbers(texts.tolist(), decimal=frame.attrs.get("decimal"))
     answers = words.map(ANSWERS).to_numpy(dtype=float, copy=True)
@@ -108,11 +107,13 @@ def read_cells(frame: pd.DataFrame, categorical: Collection[str] = ()) -> Cells:
     return Cells(classes, attributes, np.hstack([p[1] for p in parts]), np.hstack([p[2] for p in parts]))
 
 
-def _cell_texts(frame: pd.DataFrame) -> np.ndarray:
-    cells = frame.to_numpy(dtype=object)
-    codes, distinct = pd.factorize(cells.astype(np.dtypes.StringDType()).astype(object).ravel())
-    texts = np.array([spelling(text) for text in distinct], dtype=object)[codes].reshape(cells.shape)
-    return np.where(pd.isna(cells), "", texts)
+def _distinct_texts(frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's place among the distinct texts, and those."""
+    cells = frame.to_numpy(dtype=object).ravel()
+    if pd.api.types.infer_dtype(cells, skipna=False) != "string":  # or True and the strength 1 would be one cell
+        cells = np.array([str(spelling(cell)) for cell in cells], dtype=object)
+    codes, distinct = pd.factorize(cells)
+    return codes.reshape(frame.shape), np.array([spelling(text) for text in distinct], dtype=object)
 
 
 def _categories(column: str, texts: np.ndarray) -> tuple[list[str], np.ndarray]:

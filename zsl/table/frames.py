@@ -66,7 +66,8 @@ def _index_by_class(frame: pd.DataFrame) -> pd.DataFrame:
     words = not pd.api.types.is_numeric_dtype(first) and any(name_key(n) not in ANSWERS for n in names)
     whole = all(isinstance(name, int) for name in names) and not set(names) <= {0, 1}
     headed = name_key(first.name) in CLASS_HEADERS - {"y"}
-    if headed or (words and (numbered or distinct)) or (whole and numbered and distinct):
+    ids = whole and numbered and distinct and isinstance(first.name, str)
+    if headed or ids or (words and (numbered or distinct)):
         return frame.iloc[:, 1:].set_axis(pd.Index(first))
     return frame
 
@@ -96,5 +97,10 @@ def _from_rows(
     mentioned = dict.fromkeys([*attributes, *(name for row in rows for name in row)])
     header = {name: spelled.setdefault(distinct_key(name), name) for name in mentioned}
     blank = dict.fromkeys(spelled.values(), missing)
-    records = [blank | {header[name]: cell for name, cell in row.items()} for row in rows]
+    records = [blank | {header[name]: _joined(cell) for name, cell in row.items()} for row in rows]
     return pd.DataFrame(records, index=list(classes))
+
+
+def _joined(cell: Any) -> Any:
+    """A list of categories, as a sheet would hold it."""
+    return ", ".join(map(str, cell)) if isinstance(cell, list | tuple) else cell

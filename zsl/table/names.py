@@ -6,6 +6,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,11 @@ def spelling(name: object) -> Name:
 
 def name_key(name: object) -> str:
     """What all spellings of a name share: ``Killer_Whale`` gives ``killer whale``, and 4.0 gives ``4``."""
+    return _key(name if isinstance(name, str) else str(spelling(name)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _key(name: str) -> str:
     text = unicodedata.normalize("NFKC", str(spelling(name))).replace("\u2019", "'")
     if number := _WHOLE_NUMBER.fullmatch(text):
         return str(int(number[1]))

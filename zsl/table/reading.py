@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from zsl.notes import note
@@ -17,7 +18,7 @@ from .sheets import SHEETS, Row, Sheet, is_comment, is_value, nameless_column, r
 from .table import AttributeTable
 
 _TABLE_NAMES = ("attributes", "table", "classes")
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average"}
+_SUMMARIES = {"total", "totals", "grand total", "sum"}
 
 
 def read_table(path: Path) -> AttributeTable:
@@ -32,7 +33,10 @@ def read_table(path: Path) -> AttributeTable:
             return read_text_files(path.parent)
         if path.suffix.lower() == ".mat":
             return read_splits_table(path)
-        return AttributeTable(_frame(read_sheet(path)))
+        table = AttributeTable(_frame(read_sheet(path)))
+    if np.isnan(table.values).any() and not (table.values == 0).any():
+        note(f"no cell of {path.name} says no, and an empty cell is unknown; write 0 or no where you mean no")
+    return table
 
 
 def find_table_file(folder: Path) -> Path | None:

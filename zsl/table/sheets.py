@@ -81,7 +81,7 @@ def find_separator(lines: list[str]) -> str:
     """The separator that splits the most lines, and splits them most evenly."""
 
     def evenness(separator: str) -> int:
-        rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        rows = csv.reader((line for line in lines if separator in line), delimiter=separator, skipinitialspace=True)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return widths.total() + max(widths.values(), default=0)
 
@@ -99,17 +99,25 @@ def split_rows(lines: Iterable[str], separator: str) -> list[Row]:
 
 def clean(cell: str) -> str:
     """A cell's text, without stray spaces or the guard against formulas."""
-    if cell.isascii() and not cell.startswith("'"):
-        return cell.strip()
     return FORMULA_GUARD.sub("", str(spelling(cell)))
+
+
+def filled_rows(rows: list[Row]) -> list[Row]:
+    """The rows that are not empty, cleaned."""
+    filled = []
+    for line, cells in rows:
+        text = "".join(cells)
+        plain = text.isascii() and "'" not in text and "\0" not in text
+        if any(cleaned := [*map(str.strip if plain else clean, cells)]):
+            filled.append((line, cleaned))
+    if not filled:
+        raise ValueError("the file is empty")
+    return filled
 
 
 def find_table(rows: list[Row], decimal: str | None) -> Sheet:
     """Drop what stands around the table, and square it up."""
-    rows = [(line, [clean(cell) for cell in cells]) for line, cells in rows]
-    rows = [(line, cells) for line, cells in rows if any(cells)]
-    if not rows:
-        raise ValueError("the file is empty")
+    rows = filled_rows(rows)
     at = find_header([cells for _, cells in rows[:50]])
     (header_line, header), body = rows[at], rows[at + 1 :]
     body = [(line, cells) for line, cells in body if cells != header]

@@ -88,7 +88,17 @@ def test_the_scanner_gives_pythons_own_floats_across_its_pieces(tmp_path, monkey
     assert_array_equal(frame.iloc[:, 1:], np.array([[float(x) for x in row] for row in cells], np.float32))
 
 
-@pytest.mark.parametrize("line", ["1,", "1", "1,2,3", "1,2x", "1,-", "1,1e", "1,1e99", "1," + "9" * 25, ""])
+@pytest.mark.parametrize("line", ["1,", "1", "1,2,3", "1,2x", "1,-", "1,1e", "1,1e99", "1," + "9" * 400, ""])
 def test_the_scanner_declines_an_irregular_line(tmp_path, line):
     (tmp_path / "rows.csv").write_text(f"1,2\n{line}\n3,4\n")
     assert scanner.scan(tmp_path / "rows.csv", 0, ",", ".", np.zeros(2, bool)) is None
+
+
+def test_an_axis_named_y_is_not_taken_for_the_label(load):
+    with pytest.raises(ValueError, match="--label"):
+        load("x,y,z,act\n1,2,3,1\n4,1,6,2\n", attributes={1: {"a": 1}, 2: {"a": 0}})
+
+
+def test_a_first_row_that_counts_up_is_a_header_only_above_fractions(load):
+    assert load("0,1,zebra\n5,6,tiger\n").X.tolist() == [[0, 1], [5, 6]]
+    assert load("0,1,kind\n5.5,6,tiger\n").X.tolist() == [[5.5, 6]]

@@ -157,3 +157,8 @@ def test_cubs_text_files_and_xlsa17_agree(public_data):
     text, matlab = (AttributeTable.read(public_data / "formats" / name) for name in ("cub", "xlsa17/CUB"))
     assert text.values.shape == (200, 312)
     assert_array_equal(matlab.select(text.classes).values, text.values)
+
+
+def test_a_table_of_ticks_and_blanks_is_pointed_out(read):
+    with pytest.warns(Note, match="empty cell is unknown"):
+        assert_array_equal(read("class,a,b\nzebra,x,\norca,,x\n").values, [[1, np.nan], [np.nan, 1]])

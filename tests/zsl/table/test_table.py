@@ -75,7 +75,7 @@ def test_categories_become_exclusive_attributes():
 
 
 def test_a_cell_may_list_several_categories():
-    table = column("black, white", "brown", "white")
+    table = column("black, white", "brown", ["white"])
     assert_array_equal(table.values, [[1, 1, 0], [0, 0, 1], [0, 1, 0]])
     assert table.groups == {}
 
@@ -204,3 +204,8 @@ def test_names_stay_text_in_a_notebook():
 
 def test_the_docstring_example_holds():
     assert doctest.testmod(zsl.table.table) == (0, 4)
+
+
+def test_true_is_an_answer_and_1_a_strength_in_one_table():
+    table = AttributeTable({"a": {"swims": True, "size": 1}, "b": {"swims": False, "size": 5}})
+    assert_array_equal(table.values, [[1, 0], [0, 1]])
