@@ -27,6 +27,7 @@ ID_HEADERS = frozenset(
         "filename",
         "path",
         "image",
+        "timestamp",
     }
 )
 

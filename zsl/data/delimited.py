@@ -48,7 +48,7 @@ def read_frame(path: Path, label: str | None = None) -> pd.DataFrame:
     decimal = "," if commas and not points else "."
     # Labels and ids stay as they are written: 007 is not 7, nor 1.10 the same as 1.1.
     names = [name_key(name) for name in header or range(width)]
-    verbatim = {*LABEL_HEADERS, *ID_HEADERS, name_key(label)}
+    verbatim = {*LABEL_HEADERS, *ID_HEADERS} - {"y"} | {name_key(label)}
     texts = {at for at, name in enumerate(names) if name in verbatim}
     frame = None
     if body and path.stat().st_size > _LARGE:

@@ -164,7 +164,7 @@ def find_scale(cells: Cells) -> Scale | None:
     if not (numbers[:, ~graded] == 1).any():  # in a table of strengths, a column of zeros is one too
         graded = ~np.isnan(numbers).all(axis=0)
     scale = Scale.of(numbers[:, graded], _named(cells, graded))
-    if other.sum() == 1 and scale.threshold >= 1 and (numbers[:, graded] == 1).any():
+    if other.sum() == 1 and scale.threshold >= 1 and np.isin((0, 1), numbers[:, graded]).all():
         _refuse(cells, other, "is the only number in the table that is not 0 or 1; correct it")
     return scale
 
