@@ -11,6 +11,7 @@ import numpy as np
 from graphs.engines import ENGINES, Answer, Engine, Problem, resolve_engine
 from graphs.errors import Refusal
 from graphs.evidence import Findings, state_positions
+from graphs.factor import Factor
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +75,8 @@ def compare_engines(
 def _timed(
     engine: Engine, problem: Problem, node: str, order: np.ndarray, seconds: float
 ) -> tuple[np.ndarray, float, Answer]:
-    """Run on ever more rows while time allows. The first run also pays for imports and compiling."""
+    """Run on ever more rows while time allows. Imports are paid for beforehand, and compiling by the first run."""
+    engine.joint(Problem((Factor([node], [0.0, 0.0]),), (node,), {node: 2}, rows=1, fixed=1, stated=1), (node,))
     count = 1
     for attempt in range(len(order) + 1):
         rows = order[:count] if count < len(order) else np.arange(len(order))

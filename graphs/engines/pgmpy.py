@@ -14,6 +14,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 
 from graphs.engines.exact import Exact
@@ -122,8 +123,33 @@ class PgmpyPropagation(_ThroughPgmpy):
     """pgmpy's ``BeliefPropagation`` on a junction tree."""
 
     def ask(self, inference: Any, exported: Export, targets: list[str]) -> Any:
+        engine = inference.BeliefPropagation(_junction_tree(exported.model))
         with np.errstate(invalid="ignore"):  # pgmpy divides 0 by 0, then replaces the NaN
-            return inference.BeliefPropagation(exported.model).query(targets, exported.evidence, show_progress=False)
+            return engine.query(targets, exported.evidence, show_progress=False)
+
+
+def _junction_tree(model: Any) -> Any:
+    """The cliques by networkx. pgmpy's own search for them takes a minute on coupled IAP."""
+    from pgmpy.factors.discrete import DiscreteFactor
+    from pgmpy.models import JunctionTree
+
+    _, bags = nx.approximation.treewidth_min_fill_in(nx.moral_graph(nx.DiGraph(model)))
+    cliques, sizes, tree = {bag: tuple(sorted(bag)) for bag in bags}, model.get_cardinality(), JunctionTree()
+    tree.add_nodes_from(cliques.values())
+    tree.add_edges_from([(cliques[one], cliques[other]) for one, other in bags.edges])
+    waiting = [cpd.to_factor() for cpd in model.cpds]
+    for bag, nodes in cliques.items():
+        shape = [sizes[node] for node in nodes]
+        _check_table(nodes, shape)
+        potential = DiscreteFactor(nodes, shape, np.ones(shape), {node: list(range(sizes[node])) for node in nodes})
+        tree.add_factors(math.prod((each for each in waiting if bag.issuperset(each.variables)), start=potential))
+        waiting = [each for each in waiting if not bag.issuperset(each.variables)]
+    return tree
+
+
+def _check_table(nodes: Sequence[str], shape: Sequence[int]) -> None:
+    if math.prod(map(int, shape)) > LARGEST_TABLE:
+        raise TooLarge(f"pgmpy would join {listing(nodes, 30)} in one table. Try engine='loopy'.")
 
 
 def _check_size(problem: Problem, targets: tuple[str, ...]) -> None:
@@ -131,8 +157,7 @@ def _check_size(problem: Problem, targets: tuple[str, ...]) -> None:
     scopes = [set(factor.nodes) for factor in problem.factors]
     for node in elimination_order([factor.nodes for factor in problem.factors], targets, problem.sizes):
         joined = set().union(*(scope for scope in scopes if node in scope))
-        if math.prod(problem.sizes[each] for each in joined) > LARGEST_TABLE:
-            raise TooLarge(f"pgmpy would join {listing(sorted(joined), 30)} in one table. Try engine='loopy'.")
+        _check_table(sorted(joined), [problem.sizes[each] for each in joined])
         scopes = [*(scope for scope in scopes if node not in scope), joined - {node}]
 
 
