@@ -22,6 +22,7 @@ from graphs.network import Network
 from graphs.potential import Potential
 from graphs.questions import Questions
 from graphs.results import Assignments, Marginals, Posterior, Scores
+from graphs.storage import load, save
 
 __all__ = [
     "CPD",
@@ -60,4 +61,6 @@ __all__ = [
     "Table",
     "TooLarge",
     "em",
+    "load",
+    "save",
 ]

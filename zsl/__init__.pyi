@@ -8,6 +8,8 @@ from .networks import flat_network as flat_network
 from .networks import iap_network as iap_network
 from .notes import Note as Note
 from .progress import show_progress as show_progress
+from .saving import load as load
+from .saving import save as save
 from .svm import CalibratedSVM as CalibratedSVM
 from .table import AttributeTable as AttributeTable
 from .task import Task as Task
