@@ -12,14 +12,13 @@ import numpy as np
 
 from zsl.compiled import compiled, in_threads, spans
 
+from .pairs import CLOSE, SMALL, by_definition, chi2_distance
 from .simd import WIDTH, aligned_zeros, load, splat, store
 
 LANES = 4 * WIDTH  # rows of B that lie side by side in a panel
 DEPTH = 128  # columns in a panel, which then stays in the level-1 cache
 HUGE = np.float32(2.0**30)  # reciprocals lie within 1/HUGE..HUGE, so a product of four fits in float32
-CLOSE = 1 / 32  # a distance below this share of Σ x + Σ y is recomputed
 FEW_ROWS = 12  # below this, laying out panels costs more than it saves
-SMALL = 2048  # so few values in B that the definition is as quick
 
 
 def chi2_distances(A: np.ndarray, B: np.ndarray, lower: bool = False) -> np.ndarray:
@@ -27,11 +26,9 @@ def chi2_distances(A: np.ndarray, B: np.ndarray, lower: bool = False) -> np.ndar
 
     With ``lower``, A is the last rows of B, and entries above the diagonal may be left at zero.
     """
-    out = np.zeros((len(A), len(B)), np.float32)
     if len(A) < FEW_ROWS or B.size <= SMALL:
-        tasks = spans(len(B), 2**22 // A.shape[1])
-        in_threads(lambda span: _by_definition(A, B, span.start, span.stop, out), tasks)
-        return out
+        return by_definition(A, B, is_chi2=True)
+    out = np.zeros((len(A), len(B)), np.float32)
     sums = A.sum(axis=1, dtype=np.float64)
     # No term exceeds x, so a y far above every x may count as infinite, and one far below as zero.
     unit = np.float32(max(float(A.max()) / 2**20, 1e-30))
@@ -46,22 +43,6 @@ def chi2_distances(A: np.ndarray, B: np.ndarray, lower: bool = False) -> np.ndar
 
     in_threads(fill, spans(len(B), 4 * LANES))
     return out
-
-
-@compiled("reassoc", "contract")
-def _distance(x: np.ndarray, y: np.ndarray) -> np.float32:
-    total = np.float32(0)
-    for k in range(len(x)):
-        difference = x[k] - y[k]
-        total += difference * (difference / (x[k] + y[k] + np.float32(1e-37)))
-    return total
-
-
-@compiled()
-def _by_definition(A: np.ndarray, B: np.ndarray, start: int, stop: int, out: np.ndarray) -> None:
-    for j in range(start, stop):
-        for i in range(len(A)):
-            out[i, j] = _distance(A[i], B[j])
 
 
 @compiled()
@@ -150,4 +131,4 @@ def _finish(
         for j in range(len(B)):
             both = sums[i] + others[j]
             distance = both - 4.0 * unit * harmonic[i, j]
-            out[i, start + j] = distance if distance > CLOSE * both else _distance(A[i], B[j])
+            out[i, start + j] = distance if distance > CLOSE * both else chi2_distance(A[i], B[j])

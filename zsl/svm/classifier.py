@@ -83,18 +83,20 @@ class CalibratedSVM(ScoreClassifier, KernelMachine):
         rank: int | None = None,
         random_state: Any = 0,
     ) -> None:
-        self.kernel = kernel
-        self.blocks = blocks
-        self.C = C
+        super().__init__(
+            kernel,
+            blocks,
+            C,
+            gamma=gamma,
+            gamma_scale=gamma_scale,
+            normalize=normalize,
+            memory_gb=memory_gb,
+            rank=rank,
+            random_state=random_state,
+        )
         self.loss = loss
-        self.gamma = gamma
-        self.gamma_scale = gamma_scale
-        self.normalize = normalize
         self.holdout = holdout
         self.balanced = balanced
-        self.memory_gb = memory_gb
-        self.rank = rank
-        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> CalibratedSVM:
         """Train on X (rows, columns), with labels (rows,) or a matrix (rows, outputs) of 0, 1 and NaN."""

@@ -42,15 +42,28 @@ class _Problem:
 class KernelMachine(Scorer):
     """`CalibratedSVM` documents the parameters."""
 
-    kernel: str
-    blocks: Widths
-    C: float | None
-    gamma: float | None
-    gamma_scale: float
-    normalize: bool | None
-    memory_gb: float | None
-    rank: int | None
-    random_state: Any
+    def __init__(
+        self,
+        kernel: str = "auto",
+        blocks: Widths = None,
+        C: float | None = None,
+        *,
+        gamma: float | None = None,
+        gamma_scale: float = 1.0,
+        normalize: bool | None = None,
+        memory_gb: float | None = None,
+        rank: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.kernel = kernel
+        self.blocks = blocks
+        self.C = C
+        self.gamma = gamma
+        self.gamma_scale = gamma_scale
+        self.normalize = normalize
+        self.memory_gb = memory_gb
+        self.rank = rank
+        self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
-from .kernel import Widths
 from .machine import KernelMachine
 
 
@@ -18,29 +17,6 @@ class KernelRidge(RegressorMixin, KernelMachine):
     NaN in the targets keeps a row out of that output. ``held_out_`` has the positions of some training rows and
     their predictions (rows, outputs) from models that did not train on them.
     """
-
-    def __init__(
-        self,
-        kernel: str = "auto",
-        blocks: Widths = None,
-        C: float | None = None,
-        *,
-        gamma: float | None = None,
-        gamma_scale: float = 1.0,
-        normalize: bool | None = None,
-        memory_gb: float | None = None,
-        rank: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.kernel = kernel
-        self.blocks = blocks
-        self.C = C
-        self.gamma = gamma
-        self.gamma_scale = gamma_scale
-        self.normalize = normalize
-        self.memory_gb = memory_gb
-        self.rank = rank
-        self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> KernelRidge:
         """Train on X (rows, columns) and targets (rows,) or (rows, outputs)."""
