@@ -48,7 +48,7 @@ def read_bif(cls: type[Network], path: str | os.PathLike[str]) -> Network:
     from pgmpy.readwrite import BIFReader
 
     try:
-        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
+        lines = Path(path).read_text(encoding="utf-8-sig").split("\n")
         reader = BIFReader(string="".join(f"{line.rstrip()}\n" for line in lines), include_properties=True)
         reader.include_properties = False  # pgmpy's model takes only properties of the form `name = value`
         network = cls.from_pgmpy(reader.get_model())

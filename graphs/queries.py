@@ -7,6 +7,7 @@ node a weight for each state, shaped (states,) or (rows, states); the weights mu
 from __future__ import annotations
 
 import itertools
+import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -18,7 +19,7 @@ import numpy as np
 from graphs.cpds import Computed
 from graphs.cpds.base import States, as_names
 from graphs.engines import Answer, Engine, Exact, Plan, Problem, resolve_engine
-from graphs.errors import NotConverged, Refusal, listing
+from graphs.errors import NotConverged, Refusal, TooLarge, listing
 from graphs.evidence import Findings
 from graphs.impossibility import impossible_rows
 from graphs.potential import Potential
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
     from graphs.network import Network
 
 Impossible = Literal["raise", "nan"]
+
+MOST_JOINT_STATES = 2**22
 
 
 def query(
@@ -47,8 +50,7 @@ def query(
     if isinstance(network[targets[0]], Computed) and len(targets) == 1 and evidence is None and likelihood is None:
         return Posterior(targets, network.states(targets[0]), Potential.of(network.value(targets[0]).T.copy()))
     problem = network.problem(targets, evidence, likelihood)
-    answer = solver.joint(problem, targets)
-    result = _posterior(targets, _joint_states(network, targets), answer)
+    result = _posterior(targets, _joint_states(network, targets), solver.joint(problem, targets))
     _review(problem, result, solver, impossible)
     return result
 
@@ -84,8 +86,9 @@ def scores(
 ) -> Scores:
     """log Z(x, evidence, state): the posterior before it is normalised, for ranking rows under one state."""
     targets = _targets(nodes)
+    states = _joint_states(network, targets)
     logs = _absolute(network.problem(targets, evidence, likelihood), targets, engine)
-    return Scores(targets, _joint_states(network, targets), logs.reshape(-1, logs.shape[-1]).T)
+    return Scores(targets, states, logs.reshape(-1, logs.shape[-1]).T)
 
 
 def log_evidence(
@@ -173,6 +176,8 @@ def _targets(nodes: str | Iterable[str]) -> tuple[str, ...]:
 
 def _joint_states(network: Network, targets: tuple[str, ...]) -> States:
     states = [network.states(node) for node in targets]
+    if math.prod(map(len, states)) > MOST_JOINT_STATES:
+        raise TooLarge(f"{listing(targets)} have over {MOST_JOINT_STATES:,} joint states. Ask for their marginals.")
     return states[0] if len(states) == 1 else tuple(itertools.product(*states))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,8 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from graphs.engines.protocol import Answer, Problem
+from graphs.errors import Refusal
 from graphs.factor import Factor
 from graphs.potential import Potential, log_sum
+
+MOST_RUNS = 1024
 
 
 class Iterative(ABC):
@@ -21,7 +25,7 @@ class Iterative(ABC):
         """Each node's log-weights (states, rows), and whether each row converged."""
 
     def marginals(self, problem: Problem, nodes: Sequence[str]) -> list[Answer]:
-        entries = sum(sum(factor.shape) + int(np.prod(factor.shape)) * factor.per_row for factor in problem.factors)
+        entries = sum(sum(factor.shape) + math.prod(factor.shape) * factor.per_row for factor in problem.factors)
         parts = []
         for chunk in problem.chunks(entries, 2**19):
             logs, converged = self.settle(chunk)
@@ -34,6 +38,8 @@ class Iterative(ABC):
         """Several nodes by the chain rule: the rest given each state of the first."""
         if not targets:
             return Answer(Potential(np.zeros(problem.rows)))
+        if (runs := math.prod(problem.sizes[node] for node in targets[:-1])) > MOST_RUNS:
+            raise Refusal(f"{self} would run {runs:,} times for this joint. Ask for fewer nodes, or sample.")
         first = self.marginals(problem, targets[:1])[0]
         if len(targets) == 1:
             return first

@@ -92,6 +92,17 @@ def test_cutting_at_the_evidence_answers_what_would_be_too_large():
         grid.query(str((side - 1, side - 1)))
 
 
+def test_a_hopeless_query_is_refused_before_its_order_is_worked_out():
+    rng = np.random.default_rng(0)
+    tangle = Network(
+        Table(str(i), rng.dirichlet([1, 1], [2] * min(i, 4)), map(str, rng.permutation(i)[:4])) for i in range(400)
+    )
+    with pytest.raises(graphs.TooLarge, match=r"would join '\d+'.*'loopy'"):
+        tangle.query("0", likelihood={node: [1, 2] for node in tangle})
+    with pytest.raises(graphs.TooLarge, match="marginals"):
+        tangle.query(list(tangle))
+
+
 def test_312_unlikely_observations_do_not_underflow():
     children = [Table(f"f{j}", [[0.95, 0.05], [0.949, 0.051]], "class") for j in range(312)]
     network = Network([Table("class", [0.5, 0.5]), *children])

@@ -10,13 +10,14 @@ import numpy as np
 
 from graphs.engines.exact.beliefs import beliefs
 from graphs.engines.exact.operations import ROWS, Axes
-from graphs.engines.exact.ordering import product
+from graphs.engines.exact.ordering import TYPICAL_ROWS, product
 from graphs.engines.exact.pins import cut_at_evidence, cut_at_links
 from graphs.engines.exact.plan import Plan
 from graphs.engines.exact.siblings import stack_siblings
 from graphs.engines.exact.terms import Tape, Term
 from graphs.engines.exact.tracing import trace
 from graphs.engines.protocol import Answer, Problem
+from graphs.errors import TooLarge
 
 DEAR = 20_000  # multiplications a row, past which it is worth compiling twice to try cutting at the evidence
 
@@ -113,8 +114,18 @@ def _compiled(
         return Plan(tape, build(tape, cut_at_evidence(tape, terms, observed) if observed else terms))
 
     if (plan := problem.memo.get(key)) is None:
-        plan = attempt(())
-        if cut and problem.observed and plan.cost + plan.setup_cost / 1000 > DEAR:
-            plan = min(plan, attempt(problem.observed), key=lambda each: each.cost + each.setup_cost / 1000)
+        observed = problem.observed if cut else ()
+        try:
+            plan = attempt(())
+        except TooLarge:
+            if not observed:
+                raise
+            plan, observed = attempt(observed), ()
+        if observed and _price(plan) > DEAR:
+            plan = min(plan, attempt(observed), key=_price)
         problem.memo[key] = plan
     return plan
+
+
+def _price(plan: Plan) -> int:
+    return plan.cost + plan.setup_cost // TYPICAL_ROWS

@@ -17,6 +17,7 @@ from opt_einsum.paths import ssa_greedy_optimize
 
 from graphs.engines.exact.operations import ROWS
 from graphs.engines.exact.terms import Tape, Term
+from graphs.errors import TooLarge, listing
 
 Scope = frozenset[int]
 Pairs = Sequence[tuple[int, ...]]  # operands by position; each product takes the next free position
@@ -24,6 +25,8 @@ Pairs = Sequence[tuple[int, ...]]  # operands by position; each product takes th
 TYPICAL_ROWS = 2000  # how much dearer a per-row step is than one on constants, which runs once
 TRIAL_COST = 100_000  # what one more trial costs for each term, in the units of `_cost`
 MOST_TRIALS = 24
+QUICKLY_SEARCHED = 300  # terms, past which it pays to see first whether the query is hopeless
+OTHERS = "Try engine='loopy', 'mean-field' or 'importance', which never build that array"
 
 
 def product(tape: Tape, terms: Sequence[Term], keep: Collection[Hashable], fold: bool = True) -> Term:
@@ -37,8 +40,11 @@ def product(tape: Tape, terms: Sequence[Term], keep: Collection[Hashable], fold:
     always = frozenset() if fold else frozenset([0])
     scopes = [always.union(numbers[axis] for axis in term.axes) for term in terms]
     kept = frozenset([0, *(numbers[axis] for axis in keep if axis in numbers)])
-    pairs = _search(scopes, kept, sizes) if len(terms) > 2 else [(0, 1)] * (len(terms) - 1)
     axes = list(numbers)
+    if len(terms) > QUICKLY_SEARCHED and (knot := _knot(scopes, kept, sizes)):
+        names = [axes[i] for i in sorted(knot) if isinstance(axes[i], str)]
+        raise TooLarge(f"Exact inference would join {listing(names, 30)} in one array, far past any memory. {OTHERS}.")
+    pairs = _search(scopes, kept, sizes) if len(terms) > 2 else [(0, 1)] * (len(terms) - 1)
     for (left, right), result in zip(pairs, _results(scopes, kept, pairs), strict=True):
         terms.append(tape.join(terms[left], terms[right], {axes[i] for i in result}))
     return tape.reduce(terms[-1], keep)
@@ -49,8 +55,14 @@ def elimination_order(scopes: Sequence[Sequence[str]], keep: Collection[str], si
     nodes = list(sizes)
     numbers = {node: i for i, node in enumerate(nodes)}
     numbered = [frozenset(numbers[node] for node in scope) for scope in (keep, *scopes)]
-    order = _elimination_order(numbered[1:], numbered[0], dict(enumerate(sizes.values())), random.Random(0), noise=0)
-    return [nodes[i] for i in order]
+    steps = _eliminations(numbered[1:], numbered[0], dict(enumerate(sizes.values())), random.Random(0), noise=0)
+    return [nodes[i] for i, _ in steps]
+
+
+def _knot(scopes: Sequence[Scope], keep: Scope, sizes: Mapping[int, int]) -> Scope | None:
+    """Nodes with over 2⁶⁰ joint states that elimination comes to join, if it does."""
+    steps = _eliminations(scopes, keep, {**sizes, 0: 1}, random.Random(0), noise=0)
+    return next((near | {axis} for axis, near in steps if _size(near - {0}, sizes) > 2**60), None)
 
 
 def _search(scopes: list[Scope], keep: Scope, sizes: dict[int, int]) -> Pairs:
@@ -62,8 +74,8 @@ def _search(scopes: list[Scope], keep: Scope, sizes: dict[int, int]) -> Pairs:
         if hopeless or least < (trial + 1) * TRIAL_COST * len(scopes):
             break
         rows = (TYPICAL_ROWS, 1, 30)[trial % 3]
-        order = _elimination_order(scopes, keep, {**sizes, 0: rows}, random.Random(trial), noise=trial // 3)
-        pairs = _pairs(scopes, keep, sizes, order)
+        steps = _eliminations(scopes, keep, {**sizes, 0: rows}, random.Random(trial), noise=trial // 3)
+        pairs = _pairs(scopes, keep, sizes, (axis for axis, _ in steps))
         if (cost := _cost(scopes, keep, sizes, pairs)) < least:
             best, least = pairs, cost
     return best
@@ -93,10 +105,10 @@ def _cost(scopes: Sequence[Scope], keep: Scope, sizes: Mapping[int, int], pairs:
     return total
 
 
-def _elimination_order(
+def _eliminations(
     scopes: Sequence[Scope], keep: Scope, sizes: Mapping[int, int], rng: random.Random, noise: int
-) -> Iterator[int]:
-    """Greedy, by the edges that a node's removal adds among its neighbours and the size of what it leaves."""
+) -> Iterator[tuple[int, Scope]]:
+    """Each node with its neighbours: greedy, by the edges that its removal adds and the size of what it leaves."""
     neighbours: dict[int, set[int]] = defaultdict(set)
     for scope in scopes:
         for axis in scope:
@@ -116,7 +128,7 @@ def _elimination_order(
         value, axis = heapq.heappop(heap)
         if scores.get(axis) != value:
             continue
-        yield axis
+        yield axis, frozenset(neighbours[axis])
         del scores[axis]
         near = neighbours.pop(axis)
         for other in near:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from graphs.engines.exact.ordering import OTHERS
 from graphs.engines.exact.terms import Tape, Term
 from graphs.engines.protocol import Problem
 from graphs.errors import TooLarge, listing
@@ -71,12 +72,12 @@ class Plan:
         """Refuse a run that would not fit."""
         if (needed := self.peak_bytes(rows, memory)) <= memory:
             return
-        mend = "Try engine='loopy', 'mean-field' or 'importance', which never build that array,"
+        cause = f"it joins {listing(self.widest, 30)} in one array. {OTHERS}"
         if self.peak_bytes(1, memory) <= memory:
-            mend = "Its results alone are too large. Ask for fewer rows or nodes at a time,"
+            cause = f"the results for {rows:,} rows do not fit. Ask for fewer rows or nodes at a time"
         raise TooLarge(
-            f"Exact inference needs {_bytes(needed)}, over its budget of {_bytes(memory)}: it joins "
-            f"{listing(self.widest, 30)} in one array. {mend} or raise the budget with graphs.Exact(memory=...)."
+            f"Exact inference needs {_bytes(needed)}, over its budget of {_bytes(memory)}: {cause}, "
+            "or raise the budget with graphs.Exact(memory=...)."
         )
 
     def chunks(self, problem: Problem, memory: float, draws: int = 1) -> Iterator[tuple[int, list[Potential]]]:
