@@ -19,12 +19,13 @@ from threadpoolctl import threadpool_limits
 from zsl.compiled import thread_count
 from zsl.fragments.borrowing import RECIPES, Borrowing
 from zsl.fragments.classes import FragmentClass
+from zsl.fragments.detector import Detector, soft_slopes
 from zsl.fragments.donors import Donors
 from zsl.fragments.familiar import Familiar, learn_familiar
 from zsl.fragments.frame import Frame, Images, Mapped, thumbnail
 from zsl.fragments.maps import FeatureMap, Gradients
 from zsl.fragments.networks import fragment_network
-from zsl.fragments.sensors import Detector, Objectness, soft_slopes
+from zsl.fragments.objectness import Layouts
 from zsl.fragments.sources import Classes, list_classes, read_classes
 from zsl.fragments.whitening import Whitening
 from zsl.images import image_name
@@ -32,7 +33,7 @@ from zsl.notes import note
 from zsl.progress import track
 from zsl.table.names import suggestion
 
-MIN_BACKGROUND = 3
+MIN_BACKGROUND = 4
 
 
 class FragmentBank(BaseEstimator):
@@ -52,7 +53,7 @@ class FragmentBank(BaseEstimator):
     classes_
         The familiar classes by name. ``bank[name]`` gives one.
     background_, held_out_
-        Two thirds of the non-class images, which train; and the rest, which only set thresholds T.
+        Three quarters of the non-class images, which train; and the rest, which only set thresholds T.
     """
 
     def __init__(
@@ -85,14 +86,15 @@ class FragmentBank(BaseEstimator):
         others = replace(frame.read(others), images=())
         self.frame_, self.background_, self.held_out_ = frame, others.values[~held], others[held]
 
+        images = {name: frame.read(examples) for name, examples in images.items()}
         settings = self.background_, self.candidates, self.fragments
-        tasks = [
-            (frame, frame.read(examples).values, *settings, seed_of(self.seed, name))
-            for name, examples in images.items()
-        ]
+        tasks = [(frame, examples.values, *settings, seed_of(self.seed, name)) for name, examples in images.items()]
         self.familiar_ = dict(zip(images, fan_out(learn_familiar, tasks, "Learning familiar classes"), strict=True))
         self.classes_ = {name: self._as_class(name, self.familiar_[name], images[name]) for name in images}
-        return self._pooled()
+        self.donors_ = Donors.pool(self.familiar_)
+        self.layouts_ = layouts = Layouts.fit(self.background_)
+        self.prototypes_ = {name: layouts.standardised(layouts(each.values).mean(0)) for name, each in images.items()}
+        return self
 
     def learn(self, examples: Images, name: str | None = None, method: str | Borrowing = "cross") -> FragmentClass:
         """A novel class from one image, or several. It is named after the first one's file unless told."""
@@ -125,7 +127,9 @@ class FragmentBank(BaseEstimator):
         smaller = copy.copy(self)
         smaller.classes_ = {name: self.classes_[name] for name in kept}
         smaller.familiar_ = {name: self.familiar_[name] for name in kept}
-        return smaller._pooled()
+        smaller.prototypes_ = {name: self.prototypes_[name] for name in kept}
+        smaller.donors_ = Donors.pool(smaller.familiar_)
+        return smaller
 
     def without(self, *names: str) -> Self:
         """The bank without these familiar classes."""
@@ -147,7 +151,7 @@ class FragmentBank(BaseEstimator):
             raise NotFittedError("this bank has no familiar classes yet; call fit(classes, background) first")
 
     def _as_class(self, name: str, found: Familiar, examples: Mapped) -> FragmentClass:
-        slopes = None if self.plain else soft_slopes(found.non_class_scores)
+        slopes = None if self.plain else soft_slopes(found.non_class_scores.var(0), found.rates)
         detector = Detector(self.frame_, found.fragments, found.thresholds, found.rates[:, 0], slopes, not self.plain)
         used, sources = np.unique(found.sources, return_inverse=True)
         pictures = tuple(thumbnail(examples.images[row], 72) for row in used)
@@ -155,16 +159,10 @@ class FragmentBank(BaseEstimator):
             name, fragment_network(name, detector, found.rates), detector, self.held_out_, pictures, sources
         )
 
-    def _pooled(self) -> Self:
-        self.donors_ = Donors.pool(self.familiar_)
-        typical = np.mean([each.layout for each in self.familiar_.values()], axis=0)
-        self.objectness_ = Objectness.fit(self.frame_, typical, self.background_)
-        return self
-
 
 def held_out(count: int) -> np.ndarray:
     """Which of the non-class images are kept for setting thresholds."""
-    return np.arange(count) % 3 == 2
+    return np.arange(count) % 4 == 3
 
 
 def seed_of(seed: int, name: str) -> list[int]:

@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from zsl.fragments.classes import FragmentClass
+from zsl.fragments.detector import Detector, soft_slopes
 from zsl.fragments.frame import Frame, Mapped, thumbnail
 from zsl.fragments.matching import Fragments, random_boxes
 from zsl.fragments.networks import fragment_network
-from zsl.fragments.sensors import FRAGMENT_EVIDENCE, Detector, unit_rows
+from zsl.fragments.objectness import unit_rows
 from zsl.fragments.whitening import Whitening
 
 
@@ -24,7 +25,8 @@ class StandAlone:
     Attributes
     ----------
     whitening
-        The power of a whitening learned from these few images; None to take the maps as they come.
+        The power of a whitening learned from these few images. 0 only centres each channel, and None takes the
+        maps as they come.
     """
 
     fragments: int = 60
@@ -51,8 +53,7 @@ class StandAlone:
         kept = np.argsort(outside - inside, kind="stable")[: self.fragments]
 
         rates = np.tile([1 / (len(non_class) + 2), (count + 1) / (count + 2)], (len(kept), 1))  # Laplace's rule
-        slope = FRAGMENT_EVIDENCE / len(kept) / (outside.std() + 1e-2)
-        slopes = np.full(len(kept), slope) if self.soft else None
+        slopes = soft_slopes(np.full(len(kept), outside.var()), rates) if self.soft else None
         detector = Detector(frame, cut.take(kept), (inside + outside)[kept] / 2, rates[:, 0], slopes, self.mirror)
         pictures = tuple(thumbnail(image, 256) for image in examples.images)
         return FragmentClass(

@@ -9,10 +9,11 @@ import numpy as np
 from scipy.special import expit
 
 from zsl.fragments.classes import Donor, FragmentClass
+from zsl.fragments.detector import Detector, soft_slopes
 from zsl.fragments.frame import Mapped, thumbnail
 from zsl.fragments.matching import Fragments, scatter
 from zsl.fragments.networks import fragment_network
-from zsl.fragments.sensors import Detector, soft_slopes
+from zsl.fragments.objectness import Objectness
 
 if TYPE_CHECKING:
     from zsl.fragments.bank import FragmentBank
@@ -78,12 +79,15 @@ class Borrowing:
         if self.unit_weights:
             rates = np.tile(UNIT_RATES, (len(rates), 1))
 
-        slopes = soft_slopes(elsewhere) if self.soft else None
+        slopes = soft_slopes(elsewhere.var(0), rates) if self.soft else None
         detector = Detector(frame, fragments, thresholds, rates[:, 0], slopes, self.mirror)
+        objectness = None
+        if self.objectness:
+            objectness = Objectness.fit(frame, bank.layouts_, np.stack([*bank.prototypes_.values()]), examples.values)
         donors = [(bank[str(pool.owners[j])], int(pool.numbers[j])) for j in chosen]
         return FragmentClass(
             name,
-            fragment_network(name, detector, rates, bank.objectness_ if self.objectness else None),
+            fragment_network(name, detector, rates, objectness),
             detector,
             bank.held_out_,
             tuple(thumbnail(image, 256) for image in examples.images),

@@ -11,9 +11,9 @@ import numpy as np
 
 from graphs import Network
 from zsl.compiled import spans
+from zsl.fragments.detector import Detector
 from zsl.fragments.frame import Images, Mapped, as_images
 from zsl.fragments.networks import joint_network, log_odds
-from zsl.fragments.sensors import Detector
 from zsl.notes import note
 from zsl.table.names import listing
 

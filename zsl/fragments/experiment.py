@@ -26,11 +26,12 @@ def one_shot_experiment(
     methods: str | Iterable[str] | Mapping[str, Method] = DEFAULT_METHODS,
     *,
     maps: FeatureMap | None = None,
+    reference: str = REFERENCE,
     familiar: int | None = None,
     trials: int = 5,
     seed: int = 0,
 ) -> OneShotResult:
-    """Compare one-shot methods, by name or your own. The stand-alone learner always runs, as the reference.
+    """Compare one-shot methods, by name or your own. The ``reference`` always runs: gains are measured from it.
 
     Half of each class, up to ``MAX_TRAINING`` images, trains the bank and supplies the examples; the rest is only
     ever tested. Every second non-class image is a test image, whatever the seed.
@@ -54,7 +55,7 @@ def one_shot_experiment(
     if trials < 1 or seed < 0:
         raise ValueError(f"trials must be at least 1 and the seed at least 0; got {trials} and {seed}")
 
-    running = {REFERENCE: METHODS[REFERENCE]} | asked
+    running = _resolve([] if reference in asked else reference) | asked
     results = {}
     splits: dict[FeatureMap, tuple[_Split, float]] = {}
     for plain in sorted({method.plain for method in running.values()}):
@@ -72,7 +73,7 @@ def one_shot_experiment(
                 tasks = [(method, name, split, bank, familiar, trials, seed) for name in listed]
                 outcomes = dict(zip(listed, fan_out(_novel, tasks, label), strict=True))
                 results[label] = MethodResult(label, repr(chosen), shared + time.perf_counter() - start, outcomes)
-    return OneShotResult(tuple(results[label] for label in asked), results[REFERENCE], familiar, trials, seed)
+    return OneShotResult(tuple(results[label] for label in asked), results[reference], familiar, trials, seed)
 
 
 @dataclass(frozen=True)

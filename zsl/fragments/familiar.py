@@ -9,7 +9,6 @@ import numpy as np
 from zsl.fragments.frame import Frame
 from zsl.fragments.matching import Fragments, random_boxes
 from zsl.fragments.selection import best_thresholds, firing_rates, greedy_choice
-from zsl.fragments.sensors import layout
 
 MAX_SOURCES = 12  # images of a class that candidates are cut from; all of its images judge them
 
@@ -23,7 +22,6 @@ class Familiar:
     thresholds: np.ndarray  # (fragments,)
     rates: np.ndarray  # (fragments, 2): p(f | non-class) and p(f | class)
     non_class_scores: np.ndarray  # (non-class images, fragments)
-    layout: np.ndarray  # the mean over the class's images
 
 
 def learn_familiar(
@@ -44,5 +42,4 @@ def learn_familiar(
         thresholds[kept],
         firing_rates(fired[:, kept], in_class, sources[kept]),
         scores[len(examples) :, kept],
-        layout(examples).mean(0),
     )

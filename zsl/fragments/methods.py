@@ -64,6 +64,7 @@ _NEAREST = Method(lambda episode: Nearest(episode.examples[:1]))
 
 METHODS = {name: borrowing(recipe) for name, recipe in RECIPES.items()} | {
     "stand-alone": stand_alone(StandAlone()),
+    "stand-alone-unwhitened": stand_alone(StandAlone(whitening=0)),
     "stand-alone-2005": stand_alone(StandAlone(25, 200, whitening=None, soft=False, mirror=False), plain=True),
     "stand-alone-informed": informed(stand_alone(StandAlone(whitening=None))),
     "nearest": _NEAREST,

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from graphs import Input, Network, Sensor, Table
-from zsl.fragments.sensors import Detector, Objectness
+from zsl.fragments.detector import Detector
+from zsl.fragments.objectness import Objectness
 
 BACKGROUND = "background"
 MIRRORED = 0.2  # the prior probability that an object faces the other way than its class's fragments do

@@ -68,7 +68,7 @@ class MethodResult:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OneShotResult:
-    """The methods that were asked for, and the stand-alone learner that they are compared with."""
+    """The methods that were asked for, and the reference that they are compared with."""
 
     methods: tuple[MethodResult, ...]
     reference: MethodResult
@@ -83,7 +83,7 @@ class OneShotResult:
         return known[method]
 
     def per_class(self, method: str) -> pd.DataFrame:
-        """A row for each class. A ``gain`` is the method's figure less the stand-alone learner's."""
+        """A row for each class. A ``gain`` is the method's figure less the reference's."""
         import pandas as pd
 
         rows = {}

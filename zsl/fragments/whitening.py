@@ -17,7 +17,7 @@ class Whitening:
     channels: np.ndarray
 
     @classmethod
-    def fit(cls, maps: np.ndarray, power: float = 0.16, by_place: bool = True) -> Whitening:
+    def fit(cls, maps: np.ndarray, power: float = 0.23, by_place: bool = True) -> Whitening:
         """Each covariance is raised to ``-power``. Full whitening, at ½, leaves little but noise.
 
         A mean for each place needs dozens of maps; with ``by_place=False`` all places share one.
