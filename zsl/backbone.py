@@ -35,7 +35,7 @@ class Backbone:
         step = max(1, _BATCH_PIXELS // size**2)
         for start in range(0, len(images), step):
             batch = [read_image(image, size) for image in images[start : start + step]]
-            yield network.run(np.stack([each.resize((size, size), Image.Resampling.BICUBIC) for each in batch]))
+            yield network.run(np.array([each.resize((size, size), Image.Resampling.BICUBIC) for each in batch]))
 
     def embed(self, images: Sequence[ImageLike], size: int = 224) -> np.ndarray:
         """One embedding an image, shaped (images, channels)."""

@@ -9,6 +9,7 @@ from zsl.fragments.maps import FeatureMap, Gradients, Grey, Tokens
 from zsl.fragments.matching import Fragments, match
 from zsl.fragments.methods import METHODS, Episode, Method
 from zsl.fragments.results import OneShotResult
+from zsl.fragments.samples import emblems
 
 __all__ = [
     "METHODS",
@@ -26,6 +27,7 @@ __all__ = [
     "Recognizer",
     "StandAlone",
     "Tokens",
+    "emblems",
     "match",
     "one_shot_experiment",
 ]

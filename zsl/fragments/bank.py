@@ -102,11 +102,9 @@ class FragmentBank(BaseEstimator):
         if not isinstance(method, Borrowing) and method not in RECIPES:
             raise ValueError(f"there is no method {method!r}; choose {', '.join(RECIPES)}, or give a Borrowing")
         mapped = self.frame_.read(examples)
-        for image in mapped.images:
-            if np.ptp(thumbnail(image, 64), axis=(0, 1)).max() <= 2:
-                raise ValueError(
-                    f"{image_name(image)} is blank, so no fragment can be cut from it; use another example"
-                )
+        if mapped.blank.any():
+            blank = image_name(mapped.images[mapped.blank.argmax()])
+            raise ValueError(f"{blank} is blank, so no fragment can be cut from it; use another example")
         if name is None:
             source = examples if isinstance(examples, str | os.PathLike) else mapped.images[0]
             name = Path(source).stem if isinstance(source, str | os.PathLike) else "novel"
@@ -170,9 +168,9 @@ def seed_of(seed: int, name: str) -> list[int]:
     return [seed, zlib.crc32(name.encode(errors="replace"))]
 
 
-def fan_out(work: Callable[..., Any], tasks: list[tuple[Any, ...]], description: str) -> list[Any]:
-    """``work(*task)`` for each task: on threads, unless the caller's ``joblib.parallel_config`` names a backend."""
-    jobs = max(thread_count(), joblib.effective_n_jobs(None))
+def fan_out(work: Callable[..., Any], tasks: list[tuple[Any, ...]], description: str, local: bool = False) -> list[Any]:
+    """``work(*task)`` for each task, on threads. Unless ``local``, a backend set by the caller takes their place."""
+    jobs = thread_count() if local else max(thread_count(), joblib.effective_n_jobs(None))
     with threadpool_limits(1, "blas"):
-        run = joblib.Parallel(jobs, prefer="threads", return_as="generator")
+        run = joblib.Parallel(jobs, "threading" if local else None, return_as="generator", prefer="threads")
         return list(track(run(joblib.delayed(work)(*task) for task in tasks), description, len(tasks)))

@@ -35,7 +35,7 @@ class Borrowing:
         and the threshold is where the new fragment fires in those as often as its donor does.
     overlap
         A place that shares more than this with one already taken (intersection over union) is a duplicate, and
-        goes to the back of the queue.
+        is taken only when no other overlaps less.
     soft, mirror, objectness
         Whether detections are virtual evidence, whether the object may face the other way, and whether the
         network has the ``object`` sensor.
@@ -103,13 +103,14 @@ class Borrowing:
         """The best-matching donors, passing over those that would cut nearly the same patch again."""
         top, left, height, width = boxes.T
         bottom, right, areas = top + height, left + width, height * width
-        queue, penalty, chosen = merits.astype(float), float(np.ptp(merits)) + 1, []
+        overlaps, chosen = np.zeros(len(merits)), []
         for _ in range(min(self.fragments, len(merits))):
-            chosen.append(j := int(queue.argmax()))
+            fresh = overlaps <= max(self.overlap, overlaps.min())
+            chosen.append(j := int(np.where(fresh, merits, -np.inf).argmax()))
             tall = np.maximum(np.minimum(bottom, bottom[j]) - np.maximum(top, top[j]), 0)
             shared = tall * np.maximum(np.minimum(right, right[j]) - np.maximum(left, left[j]), 0)
-            queue -= penalty * (shared > self.overlap * (areas + areas[j] - shared))
-            queue[j] = -np.inf
+            overlaps = np.maximum(overlaps, shared / (areas + areas[j] - shared))
+            overlaps[j] = np.inf
         return chosen
 
 

@@ -71,7 +71,7 @@ def one_shot_experiment(
             if method.plain == plain:
                 start = time.perf_counter()
                 tasks = [(method, name, split, bank, familiar, trials, seed) for name in listed]
-                outcomes = dict(zip(listed, fan_out(_novel, tasks, label), strict=True))
+                outcomes = dict(zip(listed, fan_out(_novel, tasks, label, local=True), strict=True))
                 results[label] = MethodResult(label, repr(chosen), shared + time.perf_counter() - start, outcomes)
     return OneShotResult(tuple(results[label] for label in asked), results[reference], familiar, trials, seed)
 
@@ -108,18 +108,24 @@ def _novel(
         background.values[held_out(len(background))],
     ]
     tested = Mapped(background.frame, np.concatenate(groups))
-    figures = []
+    outcomes = []
     for trial in range(trials):
         examples = training[np.arange(trial, trial + 2) % len(training)]
         episode = Episode(name, examples, background[rng.choice(len(background), 2, False)], bank, rng.spawn(1)[0])
         learned = method.learn(episode)
         own, non_class, objects, held = np.split(learned.score(tested), np.cumsum([len(each) for each in groups[:-1]]))
         limit = threshold_for(held, FALSE_ALARMS)
-        rates = np.mean(own > limit), np.mean(non_class > limit)
-        weak = getattr(learned, "weak", False)
-        figures.append((margin(own, non_class), margin(own, objects), *rates, weak, roc(own, non_class)))
-    *means, curves = zip(*figures, strict=True)
-    return Outcome(*(float(np.mean(each)) for each in means), np.mean(curves, axis=0))
+        outcomes.append(
+            Outcome(
+                margin(own, non_class),
+                margin(own, objects),
+                float(np.mean(own > limit)),
+                float(np.mean(non_class > limit)),
+                getattr(learned, "weak", False),
+                roc(own, non_class),
+            )
+        )
+    return Outcome(**{field: np.mean([vars(each)[field] for each in outcomes], 0) for field in vars(outcomes[0])})
 
 
 def _resolve(methods: str | Iterable[str] | Mapping[str, Method]) -> dict[str, Method]:

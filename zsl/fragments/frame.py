@@ -19,6 +19,7 @@ from zsl.images import ImageLike, image_files, image_name, read_image
 from zsl.progress import track
 
 MIN_SIDE = 12  # pixels
+_BLANK = 2  # levels of 255 by which a blank image's pixels may differ
 _BATCH = 32
 
 
@@ -27,11 +28,15 @@ class Mapped:
     """Images whose feature maps have been computed. It goes wherever images do, and saves computing them again."""
 
     frame: Frame
-    values: np.ndarray  # (images, rows, columns, channels)
+    values: np.ndarray  # (images, rows, columns, channels); all zeros for a blank image, which nothing matches
     images: tuple[ImageLike, ...] = ()  # empty where only the maps are kept
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def blank(self) -> np.ndarray:
+        return ~self.values.any((1, 2, 3))
 
     def __getitem__(self, rows: slice | Sequence[int] | np.ndarray) -> Mapped:
         images = tuple(self.images[row] for row in np.arange(len(self))[rows]) if self.images else ()
@@ -63,14 +68,18 @@ class Frame:
         if mapped.frame != Frame(self.maps):
             raise ValueError("these images were mapped for another bank; give the images themselves")
         assert self.whitening is not None
-        return replace(mapped, frame=self, values=self.whitening(mapped.values))
+        values = self.whitening(mapped.values)
+        values[mapped.blank] = 0
+        return replace(mapped, frame=self, values=values)
 
     def search(self, fragments: Fragments, values: np.ndarray) -> Matches:
         return match(fragments, values, self.maps.radius, self.maps.absolute)
 
     def _compute(self, images: Sequence[ImageLike]) -> Mapped:
         def compute(batch: slice) -> np.ndarray:
-            return self.maps(np.stack([_resized(image, self.maps.pixels) for image in images[batch]]))
+            pixels = np.array([_resized(image, self.maps.pixels) for image in images[batch]])
+            blank = (pixels.max(1).max(1) - pixels.min(1).min(1) <= _BLANK).all(1)
+            return self.maps(pixels) * ~blank[:, None, None, None]
 
         batches = spans(len(images), _BATCH)
         together = 1 if isinstance(self.maps, Tokens) else 4 * thread_count()  # a backbone has its own threads

@@ -73,7 +73,7 @@ class Gradients:
         red, green, blue = rgb[:, :1], rgb[:, 1:2], rgb[:, 2:]
         light, chroma = (red + green + blue) / 3, np.hstack([red - green, (red + green) / 2 - blue])
         colour = self._pool(chroma)
-        colour_edges = np.sqrt(sum(np.square(each) for each in np.gradient(chroma, axis=(2, 3))).sum(1, keepdims=True))
+        colour_edges = np.sqrt(np.square(np.hstack(np.gradient(chroma, axis=(2, 3)))).sum(1, keepdims=True))
         fine, coarse = abs(light - _blur(light, 0.7)), abs(_blur(light, 1) - _blur(light, 2))
         # Each group less its typical value, and weighted, so that one correlation can run over all of them.
         groups = [
@@ -132,7 +132,7 @@ class Tokens:
         return maps[:, :, ::-1]
 
 
-MAPS = {"gradients": Gradients(), "grey": Grey()}
+MAPS: dict[str, FeatureMap] = {"gradients": Gradients(), "grey": Grey()}
 
 
 def feature_map(name: str | None = None, backbone: str | None = None) -> FeatureMap | None:

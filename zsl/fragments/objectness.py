@@ -10,6 +10,7 @@ from scipy.special import softmax
 from zsl.fragments.frame import Frame, Images
 
 SEPARATION = 1.2  # of objects from background, in standard deviations: it turns a score into log-odds
+_MOST = 5  # log-odds: however plain it is that there is an object, only fragments say which
 _SIMILAR = 0.35  # the share of the weight that goes to the familiar classes most like the example
 _CROWDING = 0.4  # the weight against an image for lying close to non-class images
 _CLOSE = 10  # how sharply that closeness falls with the cosine
@@ -67,7 +68,8 @@ class Objectness:
         """(images, 2), for background and object, as if their scores were Gaussians ``SEPARATION`` apart."""
         layouts = self.layouts(self.frame.read(images).values)
         scores = layouts @ self.direction - _CROWDING * self.layouts.crowding(layouts)
-        return np.column_stack([np.zeros(len(scores)), SEPARATION * (scores - SEPARATION / 2)])
+        log_odds = SEPARATION * (scores - SEPARATION / 2)
+        return np.column_stack([np.zeros(len(scores)), _MOST * np.tanh(log_odds / _MOST)])
 
 
 def unit_rows(values: np.ndarray) -> np.ndarray:

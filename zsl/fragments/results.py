@@ -134,5 +134,16 @@ class OneShotResult:
         }
         return pd.DataFrame.from_dict(rows, orient="index")
 
+    def as_text(self, by_class: bool = False) -> str:
+        """The summary under a line that says what was run, perhaps after each method's table of classes."""
+        tables = [
+            f"{each.method}\n{self.per_class(each.method).round(3).to_string()}" for each in self.methods if by_class
+        ]
+        heading = (
+            f"{len(self.reference.classes)} novel classes, {self.familiar} familiar for each, {self.trials} trial(s). "
+            f"Means ± standard errors over classes; gains are over {self.reference.method}."
+        )
+        return "\n\n".join([*tables, heading, self.summary().to_string()])
+
     def __repr__(self) -> str:
-        return self.summary().to_string()
+        return self.as_text()

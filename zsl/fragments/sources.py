@@ -45,7 +45,7 @@ def read_classes(frame: Frame, classes: dict[str, Listed], background: Listed) -
     if any(isinstance(group, Mapped) for group in groups):
         mapped = [frame.read(group) for group in groups]
     else:
-        whole = frame.read([image for group in groups for image in as_images(group)])
+        whole = frame.read([image for group in groups if isinstance(group, list) for image in group])
         ends = np.cumsum([len(group) for group in groups])
         mapped = [whole[end - len(group) : end] for end, group in zip(ends, groups, strict=True)]
     return dict(zip(classes, mapped, strict=False)), mapped[-1]
