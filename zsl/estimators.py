@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-import networkx as nx
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, _safe_indexing, check_consistent_length, column_or_1d, get_tags
@@ -22,10 +22,12 @@ from zsl.networks import dap_network, iap_network
 from zsl.notes import note
 from zsl.platt import PlattScaled
 from zsl.progress import track
+from zsl.reuse import reused, shared_fits
+from zsl.svm import shared_kernels
 from zsl.table import AttributeTable
 from zsl.table.names import Name, factorize
-from zsl.task import Task
-from zsl.training import apply_variant, fit_missing, training_rows
+from zsl.task import Task, Training
+from zsl.training import apply_variant, fit_missing, training_rows, without_z
 
 BATCH_ROWS = 32_768  # rows bound at a time, which bounds the memory of a prediction
 
@@ -60,6 +62,8 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         The fitted network: bind it to rows, edit it and query it.
     classes_, seen_
         The candidates, sorted, which are the columns of ``predict_proba``; and the classes of the training rows.
+    adapted_
+        Whether the network has learned from rows of the candidates, by ``with_examples`` or ``transduced``.
     task_
         The table and the classes that the network was declared from.
     """
@@ -95,15 +99,11 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         table = _named_like(AttributeTable(self.table), y)
         rows = table.index(y)
         task = _sorted(Task.of(table, [table.classes[row] for row in np.unique(rows)], self.candidates))
-        classifier = self._classifier()
-        stock = self._declared(task, classifier)
         training = training_rows(task, X, rows, self)
-        if not stock.unfitted:
-            note("The classifier is fitted already, so it is used as it is. To train it afresh, pass a clone.")
-            self._check_fitted_classifier(stock, X)
-        self.stock_ = fit_missing(stock, training)
-        self.seen_ = np.array(task.seen)
-        return self._adopt(replace(task, training=training))
+        with shared_fits(), self._sharing():
+            recipe = self._chosen(task, training)
+            self.stock_, self.seen_, self.adapted_ = recipe._stock(task, training), np.array(task.seen), False
+            return self._adopt(replace(task, training=replace(training, estimator=recipe)))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """p(z | x), shaped (rows, classes_)."""
@@ -119,16 +119,19 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
     def predict_attributes(self, X: Any) -> np.ndarray:
         """p(aₘ | x), shaped (rows, attributes of the table), before any candidate's description refines it.
 
-        An attribute that a variant removed has a column of NaN.
+        An attribute that a variant removed has a column of NaN. If it replaced all the detectors, these are used.
         """
         check_is_fitted(self)
-        bare = self.network_.remove("z", *nx.descendants(self.network_.graph, "z"))
-        names = self.task_.table.attributes
-        present = [name for name in names if name in bare]
+        bare, names = self._detectors(), self.task_.table.attributes
+        places = {state: (node, at) for node in bare.discrete for at, state in enumerate(bare.states(node))}
+        places = {
+            name: (name, -1) if name in bare else places[name] for name in names if name in bare or name in places
+        }
         parts = []
         for bound in self._bound(bare, X):
-            found, absent = bound.marginals(present, engine=self.engine), np.full(bound.rows or 0, np.nan)
-            parts.append(np.column_stack([found[name].probs[:, -1] if name in found else absent for name in names]))
+            found = bound.marginals(dict.fromkeys(node for node, _ in places.values()), engine=self.engine)
+            columns = {name: found[node].probs[:, at] for name, (node, at) in places.items()}
+            parts.append(np.column_stack([columns.get(name, np.full(bound.rows or 0, np.nan)) for name in names]))
         return np.concatenate(parts)
 
     def score(self, X: Any, y: Any, sample_weight: np.ndarray | None = None) -> float:
@@ -158,10 +161,56 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         new = table.classes[len(self.task_.table.classes) :]
         return self._retasked(table, self.candidates if isinstance(self.candidates, str) else [*self.candidates, *new])
 
+    def with_examples(self, X: Any, y: Any) -> Self:
+        """Few-shot: a fitted copy in which labelled rows of some candidates sharpen their descriptions."""
+        from zsl.variants.few_shot import few_shot
+
+        check_consistent_length(X, y)
+        return self._adapted(X, lambda bound: few_shot(bound, self.task_.table.select(self.classes_).index(y)))
+
+    def transduced(self, X: Any) -> Self:
+        """Transduction: a fitted copy that has learned by EM from these unlabelled rows, the ones to be predicted."""
+        from zsl.variants.transduction import transduced
+
+        return self._adapted(X, transduced)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self._classifier()).input_tags
         return tags
+
+    def _chosen(self, task: Task, training: Training) -> AttributeClassifier:
+        """The estimator whose parameters declare the network, once whatever must be chosen from the rows is."""
+        return self._recipe()
+
+    def _recipe(self) -> AttributeClassifier:
+        return self
+
+    def _sharing(self) -> AbstractContextManager[None]:
+        """A variant's further classifiers may need the same kernel."""
+        return nullcontext() if self.variant is None else shared_kernels()
+
+    def _stock(self, task: Task, training: Training) -> Network:
+        classifier = self._classifier()
+        stock = self._declared(task, classifier)
+        if not stock.unfitted:
+            note("The classifier is fitted already, so it is used as it is. To train it afresh, pass a clone.")
+            self._check_fitted_classifier(stock, training.X)
+            return stock
+        described = task.table.attributes, task.table.select(task.seen).values
+        settings = type(self).declare, classifier, self.floor, training.y, described
+        fitted = reused(lambda: fit_missing(stock, training), same=(training.X,), equal=settings)
+        return stock.replace(*(fitted[node] for node in stock.unfitted))
+
+    def _detectors(self) -> Network:
+        bare = without_z(self.network_)
+        return bare if bare.graph.out_degree("x") else self.stock_.remove("z")
+
+    def _adapted(self, X: Any, adapt: Callable[[Network], Network]) -> Self:
+        check_is_fitted(self)
+        model = copy.copy(self)
+        model.network_, model.adapted_ = adapt(self.network_.bind({"x": self._validated(X)})).unbind(), True
+        return model
 
     def _classifier(self) -> Any:
         if self.classifier is None:
@@ -180,18 +229,20 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         return type(self).declare(task.table, task.seen, classifier, candidates=task.candidates, **options)
 
     def _adopt(self, task: Task) -> Self:
-        network = apply_variant(self.stock_, self.variant, task)
+        network = apply_variant(self.stock_, self._recipe().variant, task)
         self.network_, self.task_ = network, replace(task, training=None)
         self.classes_ = np.array(network.states("z"))
         return self
 
     def _retasked(self, table: AttributeTable, candidates: str | list[Name]) -> Self:
+        if self.adapted_:
+            raise ValueError("Change the candidates first, and then call with_examples or transduced on the result.")
         model = copy.copy(self)
         model.table, model.candidates = table, candidates
         task = _sorted(Task.of(table, self.task_.seen, candidates))
         if self.class_priors is not None and not hasattr(self.class_priors, "keys"):
             model.class_priors = dict(zip(self.task_.candidates, self.class_priors, strict=True))
-        model.stock_ = self.stock_.edit(remove="z", add=[model._declared(task, None)["z"]])
+        model.stock_ = self.stock_.edit(remove="z", add=[model._recipe()._declared(task, None)["z"]])
         return model._adopt(replace(task, learned=dict(self.task_.learned)))
 
     def _check_fitted_classifier(self, stock: Network, X: Any) -> None:
@@ -241,7 +292,7 @@ class IAP(AttributeClassifier):
 
 def _sorted(task: Task) -> Task:
     """scikit-learn's metrics take the columns of ``predict_proba`` to be in sorted order."""
-    return replace(task, seen=tuple(sorted(task.seen)), candidates=tuple(sorted(task.candidates)))  # type: ignore[type-var]
+    return replace(task, seen=tuple(sorted(task.seen)), candidates=tuple(sorted(task.candidates)))
 
 
 def _named_like(table: AttributeTable, y: Any) -> AttributeTable:

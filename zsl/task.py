@@ -29,6 +29,8 @@ class Training:
         What ``Network.fit`` takes: x, y and every attribute; and weights under which each class counts alike.
     estimator
         The estimator that is being fitted. A clone with ``variant=None`` can be tried on held-out classes.
+    earlier, peers
+        For ``zsl.rehearsal``: the edits made so far; and inside a rehearsal, those that hold out other classes.
     """
 
     X: Any
@@ -36,6 +38,8 @@ class Training:
     data: dict[str, Any]
     weights: np.ndarray
     estimator: Any
+    earlier: tuple[Callable[..., Any], ...] = ()
+    peers: list[Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -99,3 +103,9 @@ class Task:
     def informative(self) -> list[str]:
         """The attributes that some seen class has and another lacks. Only they can be learned."""
         return [name for name, link in self.links(self.seen).items() if (link == 0).any() and (link == 1).any()]
+
+    def descriptions(self, classes: Iterable[Name]) -> np.ndarray:
+        """(classes, attributes) of strengths less their mean over the seen classes; 0 where they are unknown."""
+        seen, asked = (self.table.strengths[self.table.index(list(names))] for names in (self.seen, classes))
+        known = np.ma.masked_invalid(seen)
+        return np.nan_to_num(asked - known.mean(0).filled(np.nan)) * (known.ptp(0).filled(0) > 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,17 +25,21 @@ def training_rows(task: Task, X: Any, rows: np.ndarray, estimator: Any) -> Train
     return Training(X, y, data, weights, estimator)
 
 
+def without_z(network: Network) -> Network:
+    """What is left without the class and its sensors: the attributes, which no description then refines."""
+    return network.remove("z", *nx.descendants(network.graph, "z"))
+
+
 def fit_missing(network: Network, training: Training) -> Network:
     """Learn the CPDs that have no parameters. The training rows show no candidate, so z takes no part."""
     if not network.unfitted:
         return network
-    beyond = {"z", *nx.descendants(network.graph, "z")}
-    if stranded := [node for node in network.unfitted if node in beyond]:
+    trainable = without_z(network)
+    if stranded := [node for node in network.unfitted if node not in trainable]:
         raise ValueError(
             f"{listing(stranded)} cannot be learned from the seen classes, since it concerns the candidates. "
             f"The variant must supply {network[stranded[0]].missing}."
         )
-    trainable = network.remove(*beyond)
     data = {node: column for node, column in training.data.items() if node in trainable}
     progress = partial(track, description="Training classifiers")
     fitted = trainable.fit(data, weights=training.weights, progress=progress)
@@ -43,12 +48,15 @@ def fit_missing(network: Network, training: Training) -> Network:
 
 def apply_variant(network: Network, variant: Any, task: Task) -> Network:
     """Apply each edit in turn, and learn the CPDs that it leaves without parameters."""
-    for step, edit in enumerate(variant_steps(variant)):
-        network = edit(network, task) if _takes_task(edit) else edit(network)
+    steps = variant_steps(variant)
+    for step, edit in enumerate(steps):
+        training = task.training and replace(task.training, earlier=tuple(steps[:step]))
+        own = replace(task, learned=task.learned.setdefault(f"edit {step + 1}", {}), training=training)
+        network = edit(network, own) if _takes_task(edit) else edit(network)
         if not isinstance(network, Network) or "z" not in network:
             raise ValueError(f"A variant must return a network with the class node 'z'; {edit!r} gave {network!r}.")
         if network.unfitted:
-            network = network.replace(*task.learn(f"the CPDs of edit {step + 1}", partial(_learned, network)))
+            network = network.replace(*own.learn("its new CPDs", partial(_learned, network)))
     return network
 
 

@@ -6,16 +6,35 @@ A name on the left is part of the file format and never changes. When a class mo
 from __future__ import annotations
 
 from graphs.storage import NETWORKS, Entry
-from zsl.saving.variants import estimator_state
+from zsl.saving.variants import estimator_state, restored_estimator
 
 MODELS = NETWORKS.extended(
     {
         "AttributeTable": "zsl.table.table:AttributeTable",
         "Scale": "zsl.table.cells:Scale",
         "Task": "zsl.task:Task",
-        "DAP": Entry("zsl.estimators:DAP", estimator_state),
-        "IAP": Entry("zsl.estimators:IAP", estimator_state),
+        "DAP": Entry("zsl.estimators:DAP", estimator_state, restored_estimator),
+        "IAP": Entry("zsl.estimators:IAP", estimator_state, restored_estimator),
+        "Auto": Entry("zsl.auto:Auto", estimator_state, restored_estimator),
+        "Choice": Entry("zsl.choice:Choice", build=restored_estimator),
         "AbsentVariant": "zsl.saving.variants:AbsentVariant",
+        "StockVariant": Entry("zsl.saving.variants:StockVariant", build=lambda cls, state: cls.restored(state)),
+        "Model": "zsl.model:Model",
+        "Estimate": "zsl.model:Estimate",
+        "Queried": "zsl.model:Queried",
+        "Chance": "zsl.baselines:Chance",
+        "NearestExample": "zsl.baselines:NearestExample",
+        "Supervised": "zsl.baselines:Supervised",
+        "Distances": "zsl.baselines:ExampleDistances",
+        "variants.LinearSensor": "zsl.variants.sensors:LinearSensor",
+        "variants.GaussianSensor": "zsl.variants.sensors:GaussianSensor",
+        "variants.DirectionSensor": "zsl.variants.sensors:DirectionSensor",
+        "variants.SeenScores": "zsl.variants.scores:SeenScores",
+        "variants.Gate": "zsl.variants.calibration:Gate",
+        "variants.MixtureRatio": "zsl.variants.coupling:MixtureRatio",
+        "variants.ConditionalMixture": "zsl.variants.dependence:ConditionalMixture",
+        "variants.ClassifierOutputs": "zsl.variants.transduction:ClassifierOutputs",
+        "variants.KernelComponents": "zsl.variants.transduction:KernelComponents",
         "PlattScaled": "zsl.platt:PlattScaled",
         "Logistic": "zsl.logistic.classifier:Logistic",
         "svm.CalibratedSVM": "zsl.svm.classifier:CalibratedSVM",
@@ -41,8 +60,9 @@ MODELS = NETWORKS.extended(
         "fragments.Grey": "zsl.fragments.maps:Grey",
         "fragments.Gradients": "zsl.fragments.maps:Gradients",
         "fragments.Tokens": "zsl.fragments.maps:Tokens",
-        "fragments.Detector": "zsl.fragments.sensors:Detector",
-        "fragments.Objectness": "zsl.fragments.sensors:Objectness",
+        "fragments.Detector": "zsl.fragments.detector:Detector",
+        "fragments.Objectness": "zsl.fragments.objectness:Objectness",
+        "fragments.Layouts": "zsl.fragments.objectness:Layouts",
         "fragments.Nearest": "zsl.fragments.baselines:Nearest",
     }
 )

@@ -1,0 +1,142 @@
+"""How ``Auto`` chooses: every graph is rehearsed on held-out seen classes, and the least log-loss wins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from sklearn.base import clone
+
+from graphs import Network
+from zsl.classifiers import CLASSIFIERS
+from zsl.estimators import DAP, IAP, AttributeClassifier
+from zsl.evaluation.metrics import accuracy, class_weights
+from zsl.progress import track
+from zsl.rehearsal import ROWS, Rehearsal, edited, stock_rehearsals
+from zsl.table import AttributeTable
+from zsl.task import Task, Training
+from zsl.variants import continuous, exemplars
+from zsl.variants.calibration import WEIGHTS, best_weight
+
+LAYOUTS = {"dap": DAP, "iap": IAP}
+SENSORS = {"exemplars": exemplars, "continuous": continuous}
+FLOORS = (0.001, 0.02, 0.1)
+SMALL = 1e8  # rows × columns × attributes, under which classifiers that train one attribute at a time are tried too
+MARGIN = 0.01  # the share of the log-loss that a second branch must save
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """One of Figure 2's networks with its edits, whose detectors a sensor may join or, at weight 0, replace.
+
+    ``log_loss`` and ``accuracy`` are on the held-out seen classes, and NaN if there were too few to hold out.
+    """
+
+    layout: str
+    classifier_name: str
+    classifier: Any
+    variant: str = ""
+    weight: float = 1.0
+    sensor: Choice | None = None  # its variant is one of SENSORS
+    log_loss: float = np.nan
+    accuracy: float = np.nan
+
+    def estimator(self, table: AttributeTable) -> AttributeClassifier:
+        return LAYOUTS[self.layout](table, clone(self.classifier))
+
+    def edits(self) -> list[Any]:
+        beside = [] if self.sensor is None else [partial(_with_sensor, choice=self.sensor)]
+        return [self.variant or None, f"tempered={self.weight!r}", *beside]
+
+    @property
+    def graph(self) -> str:
+        """In the words of ``zsl evaluate``."""
+        own = f"{'+'.join(filter(None, (self.layout, self.variant)))}+tempered={self.weight:.2g}"
+        own = f"{own} with {self.classifier_name}"
+        return own if self.sensor is None else f"{own}, beside {self.sensor.graph.removeprefix('iap+')}"
+
+    def __str__(self) -> str:
+        return self.graph + f" ({self.accuracy:.1%} on held-out seen classes)" * bool(self.accuracy >= 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    choice: Choice
+    staged: list[Rehearsal]  # before tempering
+
+
+def choose(
+    task: Task, training: Training, given: Sequence[Any], blocks: Any, seed: int
+) -> tuple[Choice, tuple[Choice, ...]]:
+    """The best choice, and all that were tried."""
+    options = list(_options(task, _classifiers(task, training, given, blocks, seed)))
+    trials = []
+    for choice in track(options, "Trying graphs"):
+        stock = stock_rehearsals(task, replace(training, estimator=choice.estimator(task.table)))
+        if not stock:
+            return options[0], ()
+        staged = edited(stock, choice.variant or None)
+        (weight,), loss, share = _blended([staged])
+        trials.append(_Trial(replace(choice, weight=weight, log_loss=loss, accuracy=share), staged))
+
+    trials.sort(key=lambda trial: trial.choice.log_loss)
+    best, tried = trials[0], [trial.choice for trial in trials]
+    sensor, detectors = (next(t for t in trials if (t.choice.variant in SENSORS) == kind) for kind in (True, False))
+    weights, loss, share = _blended([detectors.staged, sensor.staged])
+    beside = replace(sensor.choice, weight=weights[1])
+    both = replace(detectors.choice, weight=weights[0], sensor=beside, log_loss=loss, accuracy=share)
+    if loss < (1 - MARGIN) * best.choice.log_loss:
+        return both, (*tried, both)
+    return replace(best.choice, weight=best_weight(best.staged)), (*tried, both)
+
+
+def _classifiers(task: Task, training: Training, given: Sequence[Any], blocks: Any, seed: int) -> dict[str, Any]:
+    if given:
+        return {f"{type(each).__name__}{f' {at}' * (len(given) > 1)}": each for at, each in enumerate(given, 1)}
+    X = training.X
+    is_small = min(X.shape[0], ROWS) * X.shape[-1] * len(task.table.attributes) < SMALL and not hasattr(X, "nnz")
+    return {name: CLASSIFIERS[name](blocks, seed) for name in ("svm", "naive-bayes", "logistic")[: 1 + 2 * is_small]}
+
+
+def _options(task: Task, classifiers: dict[str, Any]) -> Iterator[Choice]:
+    """The first is the one to take on trust."""
+    edits = ["", *["+soft"] * (task.table.scale is not None)]
+    for name, classifier in classifiers.items():
+        yield from (Choice("iap", name, classifier, sensor) for sensor in SENSORS)
+        for layout in LAYOUTS:
+            yield from (Choice(layout, name, classifier, f"floor={floor}{edit}") for floor in FLOORS for edit in edits)
+
+
+def _blended(branches: list[list[Rehearsal]]) -> tuple[list[float], float, float]:
+    """The best weight for each branch, with the log-loss and accuracy that result.
+
+    Tempering a branch scales its log-posteriors: exactly so under 0/1 links, and nearly enough to rank the others.
+    """
+    folds = [
+        (np.stack([each.zero_shot[0] for each in own], -1), own[0].zero_shot[1]) for own in zip(*branches, strict=True)
+    ]
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        total, slope = 0.0, np.zeros(len(weights))
+        for logs, truth in folds:
+            blend, rows, shares = log_softmax(logs @ weights, axis=1), np.arange(len(truth)), class_weights(truth)
+            total -= shares @ blend[rows, truth]
+            slope += shares @ (np.einsum("rc,rcb->rb", np.exp(blend), logs) - logs[rows, truth])
+        return total / len(folds), slope / len(folds)
+
+    found = minimize(loss, np.full(len(branches), 0.1), jac=True, bounds=[WEIGHTS] * len(branches), tol=1e-5)
+    return (
+        found.x.tolist(),
+        float(found.fun),
+        float(np.mean([accuracy(logs @ found.x, truth) for logs, truth in folds])),
+    )
+
+
+def _with_sensor(network: Network, task: Task, *, choice: Choice) -> Network:
+    joined = SENSORS[choice.variant](network, task, choice.classifier, keep=True)
+    return joined.temper(choice.weight, set(joined).difference(network))

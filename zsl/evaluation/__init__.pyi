@@ -1,0 +1,12 @@
+from . import metrics as metrics
+from .comparison import compare as compare
+from .model_selection import ClassFolds as ClassFolds
+from .model_selection import zero_shot_score as zero_shot_score
+from .result import Result as Result
+from .splits import Split as Split
+from .splits import make_splits as make_splits
+from .summary import per_class_table as per_class_table
+from .summary import predictions_table as predictions_table
+from .summary import summarise as summarise
+from .summary import summary_table as summary_table
+from .sweep import evaluate as evaluate

@@ -1,0 +1,75 @@
+"""Finished runs on disk, so that an interrupted sweep goes on where it stopped."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from zipfile import BadZipFile
+
+import joblib
+import numpy as np
+
+from zsl.data import Dataset, atomic_path
+from zsl.methods import Method
+from zsl.notes import note
+from zsl.table import AttributeTable
+
+from .result import Result
+from .running import Options
+from .splits import Split
+
+ARRAYS = ("rows", "truth", "log_probs", "attributes")
+FACTS = ("classes", "seconds", "transductive", "uses", "chosen")
+
+
+@dataclass(frozen=True)
+class Journal:
+    """A file for each run, named by a digest of all that decides its result: data, split, method and options."""
+
+    folder: Path
+    table: AttributeTable
+    digest: str
+
+    @classmethod
+    def open(cls, folder: str | Path, dataset: Dataset, options: Options) -> Journal:
+        folder, X = Path(folder).expanduser(), dataset.X
+        if folder.is_file():
+            raise ValueError(f"{folder} is a file; --resume takes a folder in which to keep the finished runs")
+        folder.mkdir(parents=True, exist_ok=True)
+        if X.dtype.kind in "OU":
+            from zsl.features.store import fingerprint
+
+            rows = joblib.hash([fingerprint(photo) for photo in X])
+        else:
+            rows = hashlib.sha256(np.ascontiguousarray(X).data).hexdigest()
+        table = dataset.table
+        described = table.classes, table.attributes, table.values, table.strengths
+        data = rows, X.shape, dataset.y, dataset.blocks, dataset.extractor, described
+        return cls(folder, table, joblib.hash((version("zsl-graphs"), data, options)))
+
+    def read(self, split: Split, method: Method) -> Result | None:
+        path = self._path(split, method)
+        if not path.exists():
+            return None
+        try:
+            with path.open("rb") as file, np.load(file) as stored:
+                facts = json.loads(stored["facts"].item())
+                fields = facts | {name: stored.get(name) for name in ARRAYS} | {"classes": tuple(facts["classes"])}
+        except (BadZipFile, EOFError, KeyError, ValueError):
+            note(f"{path} is damaged, so its run is done again")
+            return None
+        return Result(method.name, split, self.table, **fields)
+
+    def write(self, result: Result, method: Method) -> None:
+        arrays = {name: array for name in ARRAYS if (array := getattr(result, name)) is not None}
+        with atomic_path(self._path(result.split, method)) as draft:
+            np.savez(draft, facts=json.dumps({name: getattr(result, name) for name in FACTS}), **arrays)
+
+    def _path(self, split: Split, method: Method) -> Path:
+        label = re.sub(r"[^\w+-]+", "-", f"{method.name[-60:]} {split.name} seed {split.seed}", flags=re.ASCII)
+        rows = split.train, split.test, str((split.unseen, split.seed, split.generalized))
+        return self.folder / f"{label}-{joblib.hash((self.digest, rows, method.fingerprint()))[:16]}.npz"
