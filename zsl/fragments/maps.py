@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from typing import ClassVar, Protocol
 
 import numpy as np
 
 from zsl.backbone import Backbone
+from zsl.fragments.orientations import share_out, strongest_gradients
 
 
 class FeatureMap(Protocol):
@@ -71,9 +73,9 @@ class Gradients:
         rgb = np.moveaxis(images, 3, 1).astype(np.float32, order="C") / 255
         half = _blur(rgb, 0.8, self.pixels // 2)
         red, green, blue = rgb[:, :1], rgb[:, 1:2], rgb[:, 2:]
-        light, chroma = (red + green + blue) / 3, np.hstack([red - green, (red + green) / 2 - blue])
-        colour = self._pool(chroma)
-        colour_edges = np.sqrt(np.square(np.hstack(np.gradient(chroma, axis=(2, 3)))).sum(1, keepdims=True))
+        light, chroma = (red + green + blue) / 3, (red - green, (red + green) / 2 - blue)
+        colour = np.hstack([self._pool(each) for each in chroma])
+        colour_edges = np.sqrt(sum(strongest_gradients(each)[0] for each in chroma))
         fine, coarse = abs(light - _blur(light, 0.7)), abs(_blur(light, 1) - _blur(light, 2))
         # Each group less its typical value, and weighted, so that one correlation can run over all of them.
         groups = [
@@ -93,16 +95,9 @@ class Gradients:
 
     def _histograms(self, rgb: np.ndarray, bins: int) -> np.ndarray:
         """The strongest colour's gradient, divided by the local contrast and shared between two orientations."""
-        down, across = np.gradient(rgb, axis=(2, 3))
-        energies = down * down + across * across
-        energy = energies.max(1, keepdims=True)
-        strongest = energies == energy  # ties are added as doubled angles, so that mirroring is exact
-        sine = (2 * down * across * strongest).sum(1, keepdims=True)
-        cosine = ((across * across - down * down) * strongest).sum(1, keepdims=True)
-        position = np.arctan2(sine, cosine) * np.float32(bins / (2 * np.pi))
+        energy, sine, cosine = strongest_gradients(rgb)
         strength = np.sqrt(energy / (_blur(energy, rgb.shape[2] / 8) + 0.04**2))
-        away = abs(position - np.fft.fftfreq(bins, 1 / bins).astype(np.float32)[:, None, None])
-        return self._pool(np.maximum(1 - np.minimum(away, bins - away), 0) * strength) ** 0.7
+        return self._pool(share_out(np.arctan2(sine, cosine), strength, bins)) ** 0.7
 
     def _pool(self, planes: np.ndarray) -> np.ndarray:
         return _blur(planes, planes.shape[2] / self.cells / 2, self.cells)
@@ -147,8 +142,13 @@ def feature_map(name: str | None = None, backbone: str | None = None) -> Feature
 def _blur(planes: np.ndarray, sigma: float, side: int | None = None) -> np.ndarray:
     """A Gaussian average of square planes, taken at ``side`` × ``side`` points."""
     size = planes.shape[-1]
-    centres = (np.arange(side or size) + 0.5) * size / (side or size) - 0.5
-    weights = np.exp(-0.5 * ((np.arange(size) - centres[:, None]) / sigma) ** 2)
+    weights = _gaussian(size, side or size, sigma)
+    return weights.T @ (planes.reshape(-1, size) @ weights).reshape(*planes.shape[:-1], -1)
+
+
+@cache
+def _gaussian(size: int, side: int, sigma: float) -> np.ndarray:
+    centres = (np.arange(side) + 0.5) * size / side - 0.5
+    weights = np.exp(-0.5 * ((np.arange(size)[:, None] - centres) / sigma) ** 2)
     weights[weights < 1e-6] = 0  # subnormal numbers are slow
-    weights = (weights / weights.sum(1, keepdims=True)).astype(np.float32)
-    return weights @ (planes.reshape(-1, size) @ weights.T).reshape(*planes.shape[:-1], -1)
+    return (weights / weights.sum(0)).astype(np.float32)
