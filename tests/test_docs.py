@@ -7,6 +7,7 @@ import re
 import runpy
 import sys
 from pathlib import Path
+from unittest import mock
 
 import matplotlib.pyplot as plt
 import pytest
@@ -29,7 +30,8 @@ def read(path):
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    yield
+    with mock.patch.dict("zsl.methods.METHODS"):  # a page may register a method
+        yield
     plt.close("all")
 
 
