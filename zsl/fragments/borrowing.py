@@ -60,8 +60,7 @@ class Borrowing:
         frame, pool = bank.frame_, bank.donors_
         examples = frame.read(examples)
         found = frame.search(pool.fragments, examples.values)
-        standing = pool.standing(found.scores)
-        merits = standing if self.threshold_factor is None else found.scores
+        merits = pool.standing(found.scores) if self.threshold_factor is None else found.scores
         places = np.concatenate([found.places, np.tile(pool.fragments.boxes[:, 2:], (len(examples), 1, 1))], axis=2)
         nominated = np.array([self._nominate(*each) for each in zip(merits, places, strict=True)])
         sources, chosen = np.arange(len(examples)).repeat(nominated.shape[1]), nominated.ravel()
@@ -84,6 +83,8 @@ class Borrowing:
         objectness = None
         if self.objectness:
             objectness = Objectness.fit(frame, bank.layouts_, np.stack([*bank.prototypes_.values()]), examples.values)
+        # Noise has no shape, yet its texture matches any furry fragment. So try without the texture too.
+        shapes = frame.search(pool.fragments, examples.values - examples.values.mean((1, 2), keepdims=True))
         donors = [(bank[str(pool.owners[j])], int(pool.numbers[j])) for j in chosen]
         return FragmentClass(
             name,
@@ -96,7 +97,7 @@ class Borrowing:
                 Donor(owner.name, number, float(similarity), owner.patch(number))
                 for (owner, number), similarity in zip(donors, similarities, strict=True)
             ),
-            pool.familiarity(standing),
+            min(pool.familiarity(found.scores), pool.familiarity(shapes.scores)),
         )
 
     def _nominate(self, merits: np.ndarray, boxes: np.ndarray) -> list[int]:

@@ -54,9 +54,9 @@ class Donors:
         """(images, fragments) correlations, as standard deviations above those of non-class images."""
         return (scores - self.means) / self.deviations
 
-    def familiarity(self, standing: np.ndarray) -> float:
-        """The share of non-class images whose best matches are weaker than those of these images."""
-        return float(np.mean(self.non_class_strengths < _strengths(standing).mean()))
+    def familiarity(self, scores: np.ndarray) -> float:
+        """The share of non-class images whose best matches are weaker than these (images, fragments) correlations."""
+        return float(np.mean(self.non_class_strengths < _strengths(self.standing(scores)).mean()))
 
 
 def _strengths(standing: np.ndarray) -> np.ndarray:

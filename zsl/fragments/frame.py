@@ -36,7 +36,7 @@ class Mapped:
 
     @property
     def blank(self) -> np.ndarray:
-        return ~self.values.any((1, 2, 3))
+        return np.logical_not(self.values.any((1, 2, 3)))
 
     def __getitem__(self, rows: slice | Sequence[int] | np.ndarray) -> Mapped:
         images = tuple(self.images[row] for row in np.arange(len(self))[rows]) if self.images else ()

@@ -35,7 +35,7 @@ def draw_donors(novel: FragmentClass, ax: Axes | None = None, source: int = 0, m
     for at, (j, colour) in enumerate(zip(numbers, cycle(PALETTE))):
         row, column = divmod(at, 2)
         donor = novel.donors[j]
-        pair = (novel.patch(j), f"f{j}"), (donor.patch, f"{short(donor.name, 12)}\nS = {donor.similarity:.2f}")
+        pair = (novel.patch(j), f"f{j}"), (donor.patch, f"{short(donor.name, 14)}\nS = {donor.similarity:.2f}")
         for side, (patch, label) in enumerate(pair):
             place = 0.48 + 0.27 * column + 0.125 * side, 1 - (row + 0.97) / rows, 0.11, 0.68 / rows
             cell = _shown(ax.inset_axes(place), patch, label, POINTS - 1.5)

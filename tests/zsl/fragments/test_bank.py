@@ -103,9 +103,9 @@ def test_duplicate_places_are_suppressed(bank, knight, scene):
 
 
 def test_an_example_unlike_every_familiar_class_is_pointed_out(bank, knight):
-    stripes = np.tile(np.arange(96) // 2 % 2 * 255, (96, 1)).astype(np.uint8)
-    with pytest.warns(zsl.Note, match="weak"):
-        assert bank.learn(stripes).weak
+    for image in (np.tile(np.arange(96) // 2 % 2, (96, 1)), np.random.default_rng(0).random((64, 90))):
+        with pytest.warns(zsl.Note, match="weak"):
+            assert bank.learn(image).weak
     assert not knight.weak
 
 
