@@ -14,7 +14,7 @@ from timing import DATA, show
 
 import zsl
 from zsl.classifiers import paper_logistic, paper_svm, svm
-from zsl.svm import hinge, kernel_on
+from zsl.svm import hinge, kernel_on, shared_kernels
 
 data = zsl.load_dataset(DATA / "awa")
 is_unseen = np.isin(data.y, data.unseen)
@@ -35,7 +35,9 @@ def our_pipeline(rows):
 
 def paper():
     our_pipeline(train[::100])[0].predict(data.X[:1])  # loads the compiled code
-    (model, P), whole = timed(lambda: our_pipeline(train))
+    with shared_kernels():  # only so that the Gram matrix need not be computed again for the solvers
+        (model, P), whole = timed(lambda: our_pipeline(train))
+        everything = kernel_on(model.basis_.blocks, data.X, train).gram()
     held, blocks = train[model.held_out_.rows], model.basis_.blocks
     fitted = np.setdiff1d(train, held)
     del model
@@ -48,7 +50,8 @@ def paper():
     errors = [abs(each[:, ::20] - exact).max() for each in (ours, expected)]
     print("largest kernel error: ours {:.1e}; the peer's, in float32, {:.1e}".format(*errors))
 
-    gram, attributes = kernel.gram(), spread_out(range(85), 4)
+    gram, attributes = everything[np.ix_(*[np.isin(train, fitted)] * 2)], spread_out(range(85), 4)
+    del everything
     found, our_solver = timed(lambda: hinge.fit_gram(gram, 2 * Y[fitted] - 1, 10, seed=0, spare=0))
     gram = gram.astype(np.float64)
     svms, peer_solver = timed(lambda: peer_svms(gram, Y[fitted][:, attributes], 10))

@@ -10,7 +10,7 @@ from scipy import linalg
 
 from zsl.compiled import in_threads, spans
 from zsl.progress import track
-from zsl.svm.product import product
+from zsl.svm.product import product, transposed
 
 RANK = 768  # principal axes whose curvature the solver is told of
 MEMORY, STEPS = 10, 1000
@@ -21,7 +21,7 @@ class Design:
     """Centred features with an implied column of ones. Weights are (columns + 1, problems, classes or 1)."""
 
     features: np.ndarray  # (n, d)
-    transposed: np.ndarray  # (d, n), C-ordered
+    columns: np.ndarray  # (d, n), C-ordered
     axes: np.ndarray  # (d, r), the leading principal axes
     scatter: np.ndarray  # (r,), the sum of squares along each, ascending
     mean_square: float
@@ -29,15 +29,14 @@ class Design:
     @classmethod
     def of(cls, features: np.ndarray) -> Design:
         count, width = features.shape
-        transposed = np.empty((width, count), np.float32)
-        in_threads(lambda span: np.copyto(transposed[:, span], features[span].T), spans(count, 128))
+        columns = transposed(features, np.arange(count))
         basis = np.eye(width) if width <= RANK else np.random.default_rng(0).normal(size=(width, RANK))
         for _ in range(0 if width <= RANK else 2):
-            basis = linalg.qr(product(transposed, product(features, basis)), mode="economic")[0]
+            basis = linalg.qr(product(columns, product(features, basis)), mode="economic")[0]
         parts = (product(features[span], basis).astype(float) for span in spans(count, 8192))
         scatter, turn = np.linalg.eigh(sum(part.T @ part for part in parts))
         mean_square = np.einsum("ij,ij->i", features, features).mean(dtype=float)
-        return cls(features, transposed, basis @ turn, np.maximum(scatter, 0), float(mean_square) or 1.0)
+        return cls(features, columns, basis @ turn, np.maximum(scatter, 0), float(mean_square) or 1.0)
 
     def logits(self, weights: np.ndarray) -> np.ndarray:
         flat = weights.reshape(len(weights), -1).astype(np.float32)
@@ -45,7 +44,7 @@ class Design:
 
     def gradient(self, errors: np.ndarray) -> np.ndarray:
         flat = errors.reshape(len(errors), -1)
-        return np.vstack([product(self.transposed, flat), flat.sum(axis=0, dtype=float)]).reshape(-1, *errors.shape[1:])
+        return np.vstack([product(self.columns, flat), flat.sum(axis=0, dtype=float)]).reshape(-1, *errors.shape[1:])
 
     def precondition(self, gradient: np.ndarray, curvature: np.ndarray, C: float) -> np.ndarray:
         """Newton's step if every row of a problem had that problem's mean ``curvature``."""

@@ -9,7 +9,9 @@ from scipy import linalg
 
 from zsl.compiled import spans
 
+from .kernel import dot_products
 from .nystrom import cholesky
+from .product import transposed
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +50,7 @@ class FactoredRidge:
 def scatter_of(features: np.ndarray, rows: np.ndarray) -> np.ndarray:
     total = np.zeros((features.shape[1],) * 2)
     for span in spans(len(rows), 8192):
-        part = features[rows[span]]
-        total += part.T @ part
+        total += dot_products(transposed(features, rows[span]))
     return total
 
 

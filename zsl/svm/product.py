@@ -43,6 +43,18 @@ def product(A: np.ndarray, B: np.ndarray, rows: np.ndarray | None = None) -> np.
     return out[:count, :width]
 
 
+def transposed(A: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """A C-ordered copy of ``A[rows].T``, made in pieces that stay in the cache."""
+    out = np.empty((A.shape[1], len(rows)), A.dtype)
+
+    def copy(span: slice) -> None:
+        for piece in spans(A.shape[1], 64):
+            out[piece, span] = A[rows[span], piece].T
+
+    in_threads(copy, spans(len(rows), max(1024, 2**16 // A.shape[1])))
+    return out
+
+
 @compiled()
 def _step(sums: Any, a: np.float32, b: Any) -> Any:
     x = splat(a)
