@@ -1,7 +1,7 @@
 """BIF files, read and written through pgmpy.
 
 BIF has no quoting, so a character that would break it is written as ``_x20_``, with its code in hexadecimal,
-and restored on reading. A ``states`` property keeps states that are integers or Booleans from turning into text.
+and restored on reading. A ``states`` property keeps states that are numbers or Booleans from turning into text.
 """
 
 from __future__ import annotations
@@ -21,7 +21,8 @@ _UNSAFE = re.compile(
     r"""[\s,;|"/(){}\[\]]|_(?=x[0-9A-F]+)|v(?=ariable)|p(?=ro(bability|perty))|t(?=able)|d(?=efault)"""
 )
 _ESCAPED = re.compile(r"_x([0-9A-F]{2,5})_")
-_STATE_TYPES: dict[str, Callable[[str], Hashable]] = {"bool": lambda text: text == "True", "int": int}
+_EMPTY = "_x00_"
+_STATE_TYPES: dict[str, Callable[[str], Hashable]] = {"bool": lambda text: text == "True", "int": int, "float": float}
 
 
 def write_bif(network: Network, path: str | os.PathLike[str]) -> None:
@@ -66,8 +67,8 @@ def read_bif(cls: type[Network], path: str | os.PathLike[str]) -> Network:
 
 
 def _escaped(name: str) -> str:
-    return _UNSAFE.sub(lambda match: f"_x{ord(match[0]):02X}_", name)
+    return _UNSAFE.sub(lambda match: f"_x{ord(match[0]):02X}_", name) or _EMPTY
 
 
 def _restored(name: str) -> str:
-    return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), name)
+    return "" if name == _EMPTY else _ESCAPED.sub(lambda match: chr(int(match[1], 16)), name)

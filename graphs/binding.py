@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -39,10 +39,14 @@ class Binding:
 
     def output(self, read: Callable[[Any, Any], Any], model: Any, value: Any) -> Any:
         key = read, id(model), id(value)
-        known = self.outputs.get(key)
-        if known is None or known[0] is not model or known[1] is not value:  # identities change in a pickle
-            known = self.outputs[key] = model, value, read(model, value)
-        return known[2]
+        if key not in self.outputs:
+            self.outputs[key] = model, value, read(model, value)
+        return self.outputs[key][2]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle or a copy changes the identities."""
+        vars(self).update(state)
+        self.outputs = {(key[0], id(known[0]), id(known[1])): known for key, known in self.outputs.items()}
 
 
 def bind(network: Network, inputs: Mapping[str, Any]) -> Network:
@@ -61,24 +65,27 @@ def bind(network: Network, inputs: Mapping[str, Any]) -> Network:
         earlier = {node: value for node, value in network._binding.given.items() if node not in given}
         given.update({n: v for n, v in earlier.items() if nx.ancestors(network.graph, n).isdisjoint(inputs)})
     bound = network._rebound(Binding(rows, given))
-    fill(bound, network if network.rows == rows else None)
+    fill(bound, network if network.rows == rows else None, fresh=inputs)
     return bound
 
 
-def fill(network: Network, before: Network | None) -> None:
-    """Work out a new network's per-row factors, taking over from the one before it whatever still holds."""
+def fill(network: Network, before: Network | None, fresh: Collection[str] = ()) -> None:
+    """Work out a new network's per-row factors, taking over from the one before it whatever still holds.
+
+    The ``fresh`` inputs are read again even if they are the same objects, whose contents may have changed.
+    """
     binding, old = network._binding, before and before._binding
     assert binding is not None
     binding.values.update(binding.given)
-    if old:
-        alive = {id(value) for node, value in old.values.items() if binding.given.get(node, value) is value}
-        binding.outputs.update({key: known for key, known in old.outputs.items() if id(known[1]) in alive})
+    values = {node: value for node, value in old.values.items() if node not in fresh} if old else {}
+    alive = {id(value) for value in values.values()} - {id(binding.given[node]) for node in fresh}
+    binding.outputs.update({key: known for key, known in old.outputs.items() if key[2] in alive} if old else {})
 
     def unchanged(cpd: CPD) -> bool:
         if not (before and old and cpd.node in before and before[cpd.node] is cpd):
             return False
         same_states = all(before[parent].states == network[parent].states for parent in cpd.parents)
-        return same_states and all(old.values.get(p) is binding.values.get(p) for p in cpd.parents)
+        return same_states and all(values.get(parent) is binding.values.get(parent) for parent in cpd.parents)
 
     for cpd, reads in network._structure.remember("readers", lambda: _readers(network)):
         if cpd.node in binding.given or not all(parent in binding.values for parent in reads):
@@ -130,10 +137,7 @@ def _accepted(cpd: CPD, value: Any) -> Any:
         raise ValueError(f"{cpd.node!r} is not an input. To observe it, pass evidence= or likelihood= to a query.")
     if not isinstance(cpd, Computed):
         return value
-    vector = Outputs.of(Precomputed(cpd.states), value).pairs[:, 1].clip(min=0)
-    if not np.abs(vector.sum(0) - 1).max() < 1e-3:
-        raise ValueError(f"Each row bound to {cpd.node!r} must sum to 1.")
-    return (vector / vector.sum(0)).T
+    return cpd.vector(Outputs.of(Precomputed(cpd.states), value).pairs[:, 1])
 
 
 def count_rows(node: str, value: Any) -> int:

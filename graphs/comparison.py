@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphs.engines import ENGINES, Answer, Engine, Problem, resolve_engine
-from graphs.errors import Refusal
-from graphs.evidence import Findings, state_positions
+from graphs.errors import Refusal, listing
+from graphs.evidence import Findings, pairs, state_positions
 from graphs.factor import Factor
 
 if TYPE_CHECKING:
@@ -41,16 +41,19 @@ def compare_engines(
     """
     import pandas as pd
 
+    evidence, likelihood = pairs(evidence), pairs(likelihood)
     problem = network.problem([node], evidence, likelihood)
     truth = None if labels is None else state_positions(node, labels, network.states(node))
     if truth is not None and truth.shape != (problem.rows,):
         raise ValueError(f"labels needs one state of {node!r} for each of the {problem.rows} rows.")
     try:
-        exact = network.query(node, evidence, likelihood).probs
+        exact = network.query(node, evidence, likelihood, impossible="nan").probs
     except Refusal:
         exact = None
+    if exact is not None and (empty := np.flatnonzero(np.isnan(exact[:, 0]))).size:
+        raise ValueError(f"The evidence is impossible in rows {listing(empty)}. Compare the engines without them.")
     order, table = np.random.default_rng(seed).permutation(problem.rows), {}
-    for engine in ENGINES if engines is None else engines:
+    for engine in ENGINES if engines is None else [engines] if isinstance(engines, str) else engines:
         try:
             rows, took, answer = _timed(resolve_engine(engine), problem, node, order, seconds)
         except Refusal as refusal:

@@ -2,6 +2,9 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
+from numbers import Real
+
+import numpy as np
 
 
 class ImpossibleEvidence(ValueError):
@@ -38,7 +41,7 @@ class NotConverged(UserWarning):
 
 def listing(names: Iterable[Hashable], most: int = 8) -> str:
     """Names for a message: the first few, then a count of the rest."""
-    names = list(names)
+    names = [name.item() if isinstance(name, np.generic) else name for name in names]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(repr, names[:most])) + rest
 
@@ -49,3 +52,10 @@ def unknown(what: str, name: object, known: Iterable[Hashable]) -> ValueError:
     near = get_close_matches(str(name), spelled, n=1)
     mend = f"Did you mean {spelled[near[0]]!r}?" if near else f"Choose from {listing(spelled.values())}."
     return ValueError(f"{name!r} is not {what}. {mend}")
+
+
+def as_count(value: float, name: str) -> int:
+    """A whole number of at least 1, however it is written: 1e4 will do."""
+    if not (isinstance(value, Real) and value >= 1 and value % 1 == 0):
+        raise ValueError(f"{name} must be a whole number, at least 1; got {value!r}.")
+    return int(value)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from graphs.cpds import Computed
-from graphs.cpds.base import States
+from graphs.cpds.base import States, by_name
 from graphs.engines.protocol import Problem
 from graphs.errors import listing, unknown
 from graphs.factor import Factor
@@ -107,8 +107,10 @@ def state_positions(node: str, value: Any, states: States) -> np.ndarray:
         return np.array(position(value))
     import pandas as pd
 
-    if isinstance(value, Mapping) or getattr(value, "ndim", 1) != 1:
-        raise ValueError(f"Evidence on {node!r} is one state, or one for each row. For weights, use likelihood=.")
+    if isinstance(value, Mapping | Set) or getattr(value, "ndim", 1) != 1:
+        raise ValueError(
+            f"Evidence on {node!r} is one state, or one for each row. For weights, or several states, use likelihood=."
+        )
     column = value if hasattr(value, "dtype") else np.fromiter(value, dtype=object)
     try:
         codes, distinct = pd.factorize(column)
@@ -119,7 +121,7 @@ def state_positions(node: str, value: Any, states: States) -> np.ndarray:
 
 def _likelihood(node: str, value: Any, states: States) -> Factor:
     if not isinstance(value, np.ndarray | list):
-        value = _by_name(node, value, states)
+        value = by_name(value, states, f"The likelihood of {node!r}")
     try:
         weights = np.array(np.asarray(value).T, dtype=float, order="C")
     except (TypeError, ValueError):
@@ -140,23 +142,14 @@ def _likelihood(node: str, value: Any, states: States) -> Factor:
         ) from None
 
 
-def _by_name(node: str, value: Any, states: States) -> Any:
-    """A dict, Series or DataFrame is read by its state names, unless its labels are pandas' own numbering."""
-    if not hasattr(value, "keys"):
-        return value
-    labels = value.keys()
-    if type(labels).__name__ == "RangeIndex" and set(labels) != set(states):
-        return value
-    if set(labels) != set(states):
-        raise ValueError(f"The likelihood of {node!r} names {listing(labels)}, but its states are {listing(states)}.")
-    weights = dict(value.items())
-    return np.stack(np.broadcast_arrays(*(weights[state] for state in states)), -1)
-
-
-def pairs(findings: Findings) -> Iterable[tuple[str, Any]]:
-    if findings is None:
-        return ()
-    return findings.items() if hasattr(findings, "items") else findings
+def pairs(findings: Findings) -> list[tuple[str, Any]]:
+    """Findings as a list, which unlike an iterator can be read twice."""
+    if findings is None or hasattr(findings, "items"):
+        return [] if findings is None else list(findings.items())
+    found = list(findings) if isinstance(findings, Iterable) else [findings]
+    if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in found):
+        raise ValueError(f'Give something for each node, as in {{"wet": True}}; got {findings!r:.80}.')
+    return found
 
 
 def _observable(network: Network, node: str) -> States:

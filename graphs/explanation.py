@@ -10,8 +10,9 @@ import numpy as np
 
 from graphs.cpds import Signature
 from graphs.engines import Exact, Problem
-from graphs.evidence import UNOBSERVED, Findings, state_positions
+from graphs.evidence import UNOBSERVED, Findings, pairs, state_positions
 from graphs.factor import connected_parts
+from graphs.resting import resting_beliefs
 from graphs.results import Tabular, named
 
 if TYPE_CHECKING:
@@ -73,6 +74,7 @@ def explain(
 
     Each state is one for all rows or one for each; by default, the most probable and the best of the others.
     """
+    evidence, likelihood = pairs(evidence), pairs(likelihood)
     posterior = network.query(node, evidence, likelihood)
     logs, rows = posterior.log_probs, np.arange(len(posterior.log_probs))
     if len(posterior.states) < 2:
@@ -97,6 +99,11 @@ def explain(
             prior += log_odds([i for i in branch if i not in sources])
             for part in {sources[i] for i in branch if i in sources}:
                 contributions[part] += whole - log_odds([i for i in branch if sources.get(i) != part])
+        for attribute, shift in _corrections(network, node).items():
+            if attribute is None:
+                prior -= shift[first] - shift[second]
+            else:
+                contributions[attribute] += shift[first] - shift[second]
         total = logs[rows, first] - logs[rows, second]
         table = np.array(list(contributions.values())).reshape(-1, len(rows)).T
         remainder = np.where(np.isfinite(total), total - prior - table.sum(1), 0.0)
@@ -118,6 +125,21 @@ def _sources(problem: Problem, node: str, attributes: Collection[str]) -> dict[i
         elif factor.nodes and factor.nodes[0] in attributes:
             sources[i] = factor.nodes[0]
     return sources
+
+
+def _corrections(network: Network, node: str) -> dict[str | None, np.ndarray]:
+    """Where attributes share a hidden cause, p(a) adds a log-factor over the class, which depends on the links.
+
+    This gives the share of it that would go with each attribute, and under None the whole, which is no prior.
+    """
+    signature = network[node]
+    if not isinstance(signature, Signature) or (whole := resting_beliefs(network, signature)[1]) is None:
+        return {}
+    shifts: dict[str | None, np.ndarray] = {None: whole.log_values}
+    for name, link in signature.links.items():
+        without = resting_beliefs(network, signature.with_links({name: np.full_like(link, np.nan)}))[1]
+        shifts[name] = whole.log_values - (without or whole).log_values
+    return shifts
 
 
 def _positions(network: Network, node: str, given: Any, rows: int) -> np.ndarray:

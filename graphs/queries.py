@@ -19,7 +19,7 @@ import numpy as np
 from graphs.cpds import Computed
 from graphs.cpds.base import States, as_names
 from graphs.engines import Answer, Engine, Exact, Plan, Problem, resolve_engine
-from graphs.errors import NotConverged, Refusal, TooLarge, listing
+from graphs.errors import NotConverged, Refusal, TooLarge, as_count, listing
 from graphs.evidence import Findings
 from graphs.impossibility import impossible_rows
 from graphs.potential import Potential
@@ -110,7 +110,7 @@ def most_probable(
     evidence: Findings = None,
     likelihood: Findings = None,
     *,
-    engine: Exact | None = None,
+    engine: str | Exact = "exact",
     impossible: Impossible = "raise",
 ) -> Assignments:
     """The most probable joint state of every discrete node; or of ``nodes``, with the others summed out."""
@@ -119,7 +119,7 @@ def most_probable(
         return replace(
             found, positions={n: p[:, 0] for n, p in found.positions.items()}, log_probs=found.log_probs[:, 0]
         )
-    joint = query(network, nodes, evidence, likelihood, engine=engine or Exact(), impossible=impossible)
+    joint = query(network, nodes, evidence, likelihood, engine=engine, impossible=impossible)
     best = np.unravel_index(joint.log_probs.argmax(1), network.shape(joint.nodes))
     return Assignments(
         {node: network.states(node) for node in joint.nodes},
@@ -135,13 +135,13 @@ def sample(
     likelihood: Findings = None,
     *,
     seed: int | np.random.Generator | None = None,
-    engine: Exact | None = None,
+    engine: str | Exact = "exact",
     impossible: Impossible = "raise",
 ) -> Assignments:
     """Exact draws of every discrete node from each row's posterior."""
-    if draws < 1:
-        raise ValueError(f"draws must be at least 1; got {draws}.")
-    return _assignments(network, evidence, likelihood, engine, impossible, draws, np.random.default_rng(seed))
+    return _assignments(
+        network, evidence, likelihood, engine, impossible, as_count(draws, "draws"), np.random.default_rng(seed)
+    )
 
 
 def plan(network: Network, nodes: str | Iterable[str], evidence: Findings = None, likelihood: Findings = None) -> Plan:
@@ -205,12 +205,13 @@ def _assignments(
     network: Network,
     evidence: Findings,
     likelihood: Findings,
-    engine: Exact | None,
+    solver: str | Exact,
     impossible: Impossible,
     draws: int,
     rng: np.random.Generator | None,
 ) -> Assignments:
-    engine = engine or Exact()
+    if not isinstance(engine := resolve_engine(solver), Exact):
+        raise Refusal(f"Only the exact engine gives whole assignments, and {solver} is not it.")
     problem = network.problem(network.discrete, evidence, likelihood)
     log_total = engine.joint(problem, ()).weights.logs()
     empty = log_total == -np.inf

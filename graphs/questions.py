@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphs.cpds.base import as_names
+from graphs.cpds.table import slipped
 from graphs.engines import Exact, Problem
-from graphs.evidence import Findings
+from graphs.evidence import Findings, pairs
 from graphs.factor import Factor
 from graphs.potential import Potential
 from graphs.results import Tabular
@@ -63,6 +64,7 @@ def ask_next(
     asked = tuple(node for node in network.discrete if node != target) if nodes is None else as_names(nodes)
     if not asked:
         raise ValueError(f"There is no node to ask about besides {target!r}.")
+    evidence, likelihood = pairs(evidence), pairs(likelihood)
     beliefs = network.query(target, evidence, likelihood).probs
     problem = network.problem([target, *asked], evidence, likelihood)
     by_size = defaultdict(list)
@@ -90,7 +92,7 @@ def _information(
         found = dict(zip(nodes, Exact().marginals(clamped, nodes), strict=True))
         for group, mean, entropy in zip(groups, overall, spread, strict=True):
             probs = np.array([found[node].weights.weights() for node in group])
-            answers = (1 - error) * probs + error * (1 - probs) / max(probs.shape[1] - 1, 1) if error else probs
+            answers = slipped(probs, error, axis=1) if error else probs
             mean += belief * answers
             entropy += belief * _entropy(answers)
     bits = [row for mean, entropy in zip(overall, spread, strict=True) for row in _entropy(mean) - entropy]

@@ -66,7 +66,7 @@ class CPD(ABC):
 
     def rewired(self, parents: tuple[str, ...], network: Network) -> CPD:
         """This kind of CPD for other parents, perhaps without parameters yet."""
-        raise self._cannot(f"take the parents {listing(parents) or 'none'}")
+        raise self._cannot(f"be learned for the parents {listing(parents) or 'none'}")
 
     def restricted(self, node: str, positions: Sequence[int], network: Network) -> CPD:
         """The CPD for some of the states of ``node``, which is its own node or a parent."""
@@ -141,6 +141,27 @@ def frozen(values: Any, dtype: type = float) -> np.ndarray:
     array: np.ndarray = np.array(values, dtype=dtype)
     array.flags.writeable = False
     return array
+
+
+def with_complement(values: Any, axes: int) -> np.ndarray:
+    """For two states, the probability of the second alone will do: an array short of ``axes`` gains (1 − p, p)."""
+    probs = np.array(values, dtype=float)
+    return np.stack([1 - probs, probs], -1) if probs.ndim < axes else probs
+
+
+def by_name(values: Any, states: Sequence[Hashable], what: str) -> Any:
+    """What a dict, Series or DataFrame gives each state, along the last axis. Anything else is in order already."""
+    if not has_names(values) and not (hasattr(values, "keys") and set(values.keys()) == set(states)):
+        return values
+    if set(values.keys()) != set(states):
+        raise ValueError(f"{what} names {listing(values.keys())}, but the states are {listing(states)}.")
+    named = dict(values.items())
+    return np.stack(np.broadcast_arrays(*(named[state] for state in states)), -1)
+
+
+def has_names(values: Any) -> bool:
+    """Whether entries are labelled, other than by pandas' own numbering."""
+    return hasattr(values, "keys") and type(values.keys()).__name__ != "RangeIndex"
 
 
 def as_distributions(values: Any, what: str, slack: float = 1e-5) -> np.ndarray:

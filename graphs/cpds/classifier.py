@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphs.cpds.base import CPD, States, as_distributions, as_names, as_states, frozen
-from graphs.cpds.predictors import Outputs
+from graphs.cpds.base import CPD, States, as_distributions, as_names, as_states, by_name, frozen, with_complement
+from graphs.cpds.labels import parent_states, remember_parent_states
+from graphs.cpds.predictors import Outputs, Precomputed
 from graphs.cpds.table import Table, labelled
 from graphs.errors import listing
 from graphs.factor import Factor
@@ -119,14 +120,15 @@ class Classifier(Predicted):
     ) -> None:
         parents = as_names(parents)
         classes = getattr(model, "classes_", None) if columns is None else None
+        if isinstance(classes, list) and np.ndim(classes[0]):
+            raise ValueError(f"The model of {node!r} has several outputs. Say which is its own, with columns=.")
         states = as_states(node, classes if states is None else states, 2)
         if classes is not None and len(parents) == 1:
             if set(classes) != set(states):
                 raise ValueError(f"{node!r} has states {listing(states)}, but its model has {listing(classes)}.")
             columns = [list(classes).index(state) for state in states]
         if base_rate is not None:
-            rate = np.asarray(base_rate, dtype=float)
-            rate = np.stack([1 - rate, rate], -1) if rate.ndim < len(parents) else rate
+            rate = with_complement(by_name(base_rate, states, f"The base rate of {node!r}"), len(parents))
             base_rate = as_distributions(rate, f"The base rate of {node!r}")
         self._settle(node=node, parents=parents, states=states, model=model, learner=model, base_rate=base_rate)
         self._settle(columns=None if columns is None else frozen(columns, int), floor=floor, weight=1.0)
@@ -139,6 +141,7 @@ class Classifier(Predicted):
     def check(self, network: Network) -> None:
         if len(network.value_parents(self)) != 1:
             raise ValueError(f"The classifier of {self.node!r} must have exactly one input among its parents.")
+        remember_parent_states(self, network)
         shape = (*network.shape(network.discrete_parents(self)), len(self.states))
         if self.columns is not None and self.columns.shape not in (
             shape,
@@ -187,7 +190,7 @@ class Classifier(Predicted):
         """The base rate."""
         if self.base_rate is None:
             raise ValueError(f"{self.node!r} has no base rate to show.")
-        parents = network.discrete_parents(self) if network else self.parents[1:]
+        parents = [parent for parent in self.parents if parent_states(self, parent, network)] or self.parents[1:]
         return labelled(self.base_rate, parents, self, network)
 
     def _repr_html_(self) -> str | None:
@@ -214,6 +217,8 @@ class Computed(CPD):
     def check(self, network: Network) -> None:
         if len(self.parents) != 1:
             raise ValueError(f"The computed node {self.node!r} reads one input and nothing else.")
+        if self.classifier.weight != 1:
+            raise ValueError(f"The computed node {self.node!r} holds its classifier's own output. Temper its children.")
         self.classifier.check(network)
 
     def factors(self, network: Network) -> Iterable[Factor]:
@@ -221,7 +226,19 @@ class Computed(CPD):
 
     def value(self, network: Network) -> np.ndarray:
         """(rows, states)"""
+        model, columns = self.classifier.model, self.classifier.columns
+        if isinstance(model, Precomputed) and columns is not None and columns.size == len(model.names) > 1:
+            return self.vector(network.output(Outputs.of, model, *self.parents).pairs[columns, 1])
         return self.classifier.predicted(network, floor=0).T
+
+    def vector(self, given: np.ndarray) -> np.ndarray:
+        """The value, from a user's own probabilities shaped (states, rows)."""
+        given = given.clip(min=0)
+        if (off := np.abs(given.sum(0) - 1) > 1e-2).any():
+            raise ValueError(
+                f"The probabilities for {self.node!r} must sum to 1 in each row; row {off.argmax()} does not."
+            )
+        return (given / given.sum(0)).T
 
     def renamed(self, names: Any) -> CPD:
         return Computed(self.classifier.renamed(names))  # type: ignore[arg-type]

@@ -42,3 +42,8 @@ class Intervention(CPD):
 
     def __repr__(self) -> str:
         return f"do({self.node!r} = {self.state!r})"
+
+
+def natural(cpd: CPD) -> CPD:
+    """The CPD as it was before any intervention."""
+    return cpd.natural if isinstance(cpd, Intervention) else cpd

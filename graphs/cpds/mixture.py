@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphs.cpds.base import States, as_distributions, as_states
+from graphs.cpds.base import States, as_distributions, as_states, with_complement
 from graphs.cpds.classifier import FLOOR, Computed, Predicted, with_floor
+from graphs.cpds.labels import remember_parent_states
 from graphs.cpds.table import labelled
 
 if TYPE_CHECKING:
@@ -42,14 +43,13 @@ class Mixture(Predicted):
         states: Iterable[Hashable] | None = None,
         floor: float = FLOOR,
     ) -> None:
-        links = np.asarray(links, dtype=float)
-        links = np.stack([1 - links, links], -1) if links.ndim == 1 else links
-        links = as_distributions(links, f"The links of {node!r}")
+        links = as_distributions(with_complement(links, 2), f"The links of {node!r}")
         states = as_states(node, states, links.shape[-1])
         self._settle(node=node, parents=(parent,), states=states, links=links, floor=floor, weight=1.0)
         self._check_floor()
 
     def check(self, network: Network) -> None:
+        remember_parent_states(self, network)
         (parent,) = self.parents
         if not isinstance(network[parent], Computed):
             raise ValueError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,11 +22,7 @@ class Precomputed:
     names: tuple[Hashable, ...]
 
     def predict_proba(self, x: Any) -> np.ndarray:
-        labels = set(getattr(x, "columns", ()))
-        if labels >= set(self.names):
-            x = x[list(self.names)]
-        elif any(isinstance(label, str) for label in labels.intersection(self.names)):
-            raise ValueError(f"The input has no column for {listing(n for n in self.names if n not in labels)}.")
+        x = self._by_name(x) if hasattr(x, "columns") else x
         probs = np.asarray(x, dtype=float)
         if probs.ndim != 2 or probs.shape[1] != len(self.names):
             raise ValueError(
@@ -33,6 +30,21 @@ class Precomputed:
                 f"columns of probabilities: {listing(self.names, 4)}."
             )
         return probs
+
+    def _by_name(self, x: Any) -> Any:
+        labels = list(x.columns)
+        spelled = {_plain(label): label for label in labels} | {label: label for label in labels}
+        found = [spelled.get(name, spelled.get(_plain(name))) for name in self.names]
+        if None not in found:
+            return x[found]
+        if any(isinstance(label, str) for label in found):
+            absent = [name for name, label in zip(self.names, found, strict=True) if label is None]
+            raise ValueError(f"The input has no column for {listing(absent)}.")
+        return x
+
+
+def _plain(name: Hashable) -> str:
+    return re.sub(r"[\s_+-]+", " ", str(name)).strip().casefold()
 
 
 @dataclass(frozen=True, eq=False)

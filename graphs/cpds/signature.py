@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graphs.cpds.base import CPD, as_distributions, frozen
+from graphs.cpds.base import CPD, as_distributions, by_name, frozen, with_complement
 from graphs.cpds.table import Table, soften
 from graphs.errors import listing, unknown
 from graphs.factor import Factor
@@ -51,13 +51,13 @@ class Signature(CPD):
         attribute_priors: Mapping[str, ArrayLike] | None = None,
         fixed_links: bool = True,
     ) -> None:
+        prior = _as_table(prior)
         clean = {name: _link(name, link, prior) for name, link in links.items()}
         priors = {}
         for name, given in (attribute_priors or {}).items():
             if name not in links:
                 raise unknown(f"an attribute of {prior.node!r}", name, links)
-            probs = np.asarray(given, dtype=float)
-            priors[name] = as_distributions(probs if probs.ndim else [1 - probs, probs], f"The prior of {name!r}")
+            priors[name] = as_distributions(with_complement(given, 1), f"The prior of {name!r}")
         self._settle(attribute_priors=priors, fixed_links=fixed_links, **_shape(prior, clean))
 
     @property
@@ -73,6 +73,7 @@ class Signature(CPD):
 
     def with_prior(self, prior: Table) -> Signature:
         """The same links under another table for the class, such as one with a parent."""
+        prior = _as_table(prior)
         if prior.states != self.states:
             raise ValueError(f"The prior of {self.node!r} must have its states, {listing(self.states)}, in order.")
         return self.changed(**_shape(prior, self.links))
@@ -209,9 +210,16 @@ def _shape(prior: Any, links: Mapping[str, np.ndarray]) -> dict[str, Any]:
     return {"prior": prior, "links": links, "node": prior.node, "states": prior.states, "parents": parents}
 
 
+def _as_table(prior: Any) -> Table:
+    if not isinstance(prior, Table) and not hasattr(prior, "variable_card"):
+        raise ValueError(f"A signature's prior is a graphs.Table for the class node; got {prior!r:.80}.")
+    return prior if isinstance(prior, Table) else Table.from_pgmpy(prior)
+
+
 def _link(name: str, values: ArrayLike, prior: Table) -> np.ndarray:
-    link = np.array(values, dtype=float)
-    link = np.stack([1 - link, link], -1) if link.ndim == 1 else link
+    if hasattr(values, "keys"):  # labelled by class: a dict, a Series, or a DataFrame's rows
+        values = np.transpose(by_name(getattr(values, "T", values), prior.states, f"The link of {name!r}"))
+    link = with_complement(values, 2)
     if link.ndim != 2 or len(link) != len(prior.states):
         raise ValueError(f"The link of {name!r} needs a row for each of {len(prior.states)} states of {prior.node!r}.")
     known = ~np.isnan(link).any(1)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from graphs.cpds.base import CPD, States, as_distributions, as_names, as_states, frozen
-from graphs.errors import listing
+from graphs.cpds.base import CPD, States, as_distributions, as_names, as_states, by_name, frozen, has_names
+from graphs.cpds.labels import parent_states, remember_parent_states
+from graphs.errors import MissingParameters, listing
 from graphs.factor import Factor
 from graphs.potential import Potential
 
@@ -39,11 +39,19 @@ class Table(CPD):
     def __init__(
         self,
         node: str,
-        probs: ArrayLike | None = None,
+        probs: Any = None,
         parents: str | Iterable[str] = (),
         states: Iterable[Hashable] | None = None,
     ) -> None:
-        probs = None if probs is None else as_distributions(probs, f"The table of {node!r}")
+        what = f"The table of {node!r}"
+        if has_names(getattr(probs, "T", None)) and np.ndim(probs) == 2:
+            raise ValueError(
+                f"{what} cannot be read by its rows' names. Give an array, in the parents' order of states."
+            )
+        if has_names(probs):
+            states = tuple(probs.keys() if states is None else states)
+            probs = by_name(probs, states, what)
+        probs = None if probs is None else as_distributions(probs, what)
         states = as_states(node, states, 2 if probs is None else probs.shape[-1])
         self._settle(node=node, probs=probs, parents=as_names(parents), states=states, complete=True)
 
@@ -59,6 +67,7 @@ class Table(CPD):
     def check(self, network: Network) -> None:
         if inputs := network.value_parents(self):
             raise ValueError(f"The table of {self.node!r} cannot read {listing(inputs)}. Use a graphs.Classifier.")
+        remember_parent_states(self, network)
         shape = (*network.shape(self.parents), len(self.states))
         if self.probs is not None and self.probs.shape != shape:
             raise ValueError(
@@ -100,12 +109,25 @@ class Table(CPD):
         return self if probs is None else self.changed(probs=frozen(probs))
 
     def to_frame(self, network: Network | None = None) -> pd.DataFrame:
-        """A row for each setting of the parents, whose states are named if the network is given."""
-        probs = np.full([*(network.shape(self.parents) if network else ()), len(self.states)], np.nan)
-        return labelled(probs if self.probs is None else self.probs, self.parents, self, network)
+        """A row for each setting of the parents."""
+        return labelled(self._known(), self.parents, self, network)
 
     def _repr_html_(self) -> str | None:
         return None if self.missing else self.to_frame().to_html(max_rows=60, max_cols=30)
+
+    def _known(self) -> np.ndarray:
+        if self.probs is None:
+            raise MissingParameters(f"{self.node!r} has no table yet. Learn it with fit(data).")
+        return self.probs
+
+    def to_pgmpy(self, network: Network | None = None) -> Any:
+        """The table as a ``TabularCPD``."""
+        probs = self._known()
+        names = {
+            p: parent_states(self, p, network) or range(size)
+            for p, size in zip(self.parents, probs.shape, strict=False)
+        }
+        return tabular_cpd(self.node, self.parents, np.moveaxis(probs, -1, 0), {**names, self.node: self.states})
 
     @classmethod
     def from_pgmpy(cls, cpd: Any, known: dict[str, States] | None = None) -> Table:
@@ -126,19 +148,31 @@ class Table(CPD):
         return cls(str(node), probs, map(str, parents), cpd.state_names[node])
 
 
+def tabular_cpd(node: str, parents: Sequence[str], probs: np.ndarray, states: Mapping[str, Iterable[Hashable]]) -> Any:
+    """pgmpy's table, from one shaped (states, *states of each parent)."""
+    from pgmpy.factors.discrete import TabularCPD
+
+    names = {each: list(states[each]) for each in (node, *parents)}
+    return TabularCPD(node, len(probs), probs.reshape(len(probs), -1), parents, probs.shape[1:], names)
+
+
+def slipped(probs: np.ndarray, amount: float, axis: int = -1) -> np.ndarray:
+    """The distribution once the state slips, with probability ``amount``, to any of the others alike."""
+    return (1 - amount) * probs + amount * (1 - probs) / max(probs.shape[axis] - 1, 1)
+
+
 def soften(probs: np.ndarray, amount: float) -> np.ndarray:
-    """In each distribution with a zero, the state slips to one of the others with probability ``amount``."""
-    others = max(probs.shape[-1] - 1, 1)
-    mixed = (1 - amount) * probs + amount * (probs.sum(-1, keepdims=True) - probs) / others
-    return frozen(np.where((probs == 0).any(-1, keepdims=True), mixed, probs))
+    """Let each distribution that has a zero slip."""
+    return frozen(np.where((probs == 0).any(-1, keepdims=True), slipped(probs, amount), probs))
 
 
 def labelled(values: np.ndarray, parents: Sequence[str], cpd: CPD, network: Network | None) -> pd.DataFrame:
     """An array shaped (*states of each parent, states of the CPD) as a table."""
     import pandas as pd
 
-    levels = [
-        network.states(parent) if network else range(size) for parent, size in zip(parents, values.shape, strict=False)
-    ]
-    index = pd.MultiIndex.from_product(levels, names=parents) if parents else None
+    index = None
+    if parents:
+        sizes = zip(parents, values.shape, strict=False)
+        levels = [parent_states(cpd, p, network) or [f"#{i}" for i in range(size)] for p, size in sizes]
+        index = pd.MultiIndex.from_product(levels, names=parents)
     return pd.DataFrame(values.reshape(-1, len(cpd.states)), index, pd.Index(cpd.states, name=cpd.node))

@@ -74,7 +74,7 @@ def _paint(
     keep: str | Iterable[str],
     legend: bool,
 ) -> Axes:
-    evidence, likelihood = list(pairs(evidence)), list(pairs(likelihood))
+    evidence, likelihood = pairs(evidence), pairs(likelihood)
     row = 0 if row is None and (evidence or likelihood) else row
     stated = [node for node, _ in (*evidence, *likelihood)]
     parts = blocks(network, fold, [network[node].node for node in (*as_names(keep), *stated)])

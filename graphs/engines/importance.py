@@ -12,6 +12,7 @@ import numpy as np
 
 from graphs.engines.exact.tracing import draw
 from graphs.engines.protocol import Answer, Problem
+from graphs.errors import as_count
 from graphs.factor import Factor
 from graphs.potential import Potential, log, log_sum, peak
 
@@ -35,17 +36,16 @@ class Importance:
         return self._estimates(problem, [(node,) for node in nodes])
 
     def _estimates(self, problem: Problem, scopes: Sequence[tuple[str, ...]]) -> list[Answer]:
-        if self.samples < 1:
-            raise ValueError(f"samples must be at least 1; got {self.samples}.")
+        samples = as_count(self.samples, "samples")
         order, rng, parts = _order(problem), np.random.default_rng(self.seed), []
         wanted = {node for scope in scopes for node in scope}
-        for chunk in problem.chunks(self.samples * (len(order) + max(problem.sizes.values(), default=1))):
-            chosen, log_weights = _draws(chunk, order, wanted, self.samples, rng)
+        for chunk in problem.chunks(samples * (len(order) + max(problem.sizes.values(), default=1))):
+            chosen, log_weights = _draws(chunk, order, wanted, samples, rng)
             top = peak(log_weights, 1)
             weights = np.exp(log_weights - top)
             effective = weights.sum(1) ** 2 / (weights**2).sum(1).clip(min=1)
             totals = [_totals(weights, [(chosen[node], problem.sizes[node]) for node in scope]) for scope in scopes]
-            parts.append((effective, *(log(total / self.samples) + top[:, 0] for total in totals)))
+            parts.append((effective, *(log(total / samples) + top[:, 0] for total in totals)))
         effective, *found = (np.concatenate(each, -1) for each in zip(*parts, strict=True))
         diagnostics = {"effective_samples": effective, "converged": effective >= self.enough}
         return [Answer(Potential(logs), absolute=True, diagnostics=diagnostics) for logs in found]

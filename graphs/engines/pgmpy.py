@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 import numpy as np
 
+from graphs.cpds.table import tabular_cpd
 from graphs.engines.exact import Exact
 from graphs.engines.exact.ordering import elimination_order
 from graphs.engines.protocol import Answer, Problem
@@ -40,7 +41,6 @@ def export(
     problem: Problem, row: int, keep: Sequence[str], states: Mapping[str, Sequence[Hashable]] | None = None
 ) -> Export:
     """One row as a pgmpy model, with an order that sums out all nodes but ``keep``."""
-    from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
     names = {node: list(states[node] if states else range(size)) for node, size in problem.sizes.items()}
@@ -65,8 +65,7 @@ def export(
     model.add_nodes_from(tables)
     for node, (parents, probs) in tables.items():
         model.add_edges_from((parent, node) for parent in parents)
-        family = {each: names[each] for each in (node, *parents)}
-        model.add_cpds(TabularCPD(node, len(probs), probs.reshape(len(probs), -1), parents, probs.shape[1:], family))
+        model.add_cpds(tabular_cpd(node, parents, probs, names))
     return Export(model, evidence, elimination_order([f.nodes for f in problem.factors], keep, problem.sizes))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graphs.binding import count_rows
-from graphs.evidence import UNOBSERVED, Findings, state_positions, stated_factors, stated_rows
+from graphs.evidence import UNOBSERVED, Findings, pairs, state_positions, stated_factors, stated_rows
 
 if TYPE_CHECKING:
     from graphs.network import Network
@@ -27,8 +27,12 @@ class Cases:
 
     @classmethod
     def read(cls, network: Network, data: Any, weights: ArrayLike | None, likelihood: Findings = None) -> Cases:
+        if data is not None and not hasattr(data, "items"):
+            raise ValueError(
+                f"The data must name its columns, as a dict or a DataFrame does; got {type(data).__name__}."
+            )
         inputs, positions = {}, {}
-        for node, column in {} if data is None else data.items():
+        for node, column in pairs(data):
             if network[node].states:
                 positions[node] = state_positions(node, column, network.states(node))
             else:

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 
 from graphs.cpds import Signature
 from graphs.cpds.base import as_names
+from graphs.cpds.intervention import natural
 from graphs.engines import Exact
 from graphs.errors import listing
-from graphs.evidence import Findings
+from graphs.evidence import UNOBSERVED, Findings, pairs
 from graphs.impossibility import impossible_rows
 from graphs.learning.cases import Cases, frequencies
 from graphs.potential import log
@@ -52,6 +53,7 @@ def em(
 
     The arguments are those of :meth:`Network.fit`, which runs this until it settles.
     """
+    likelihood = pairs(likelihood)
     cases = Cases.read(network, data, weights, likelihood)
     tables = learnable(network, network.unfitted if nodes is None else as_names(nodes))
     if fixed := defining_beliefs(network).intersection(tables):
@@ -59,6 +61,8 @@ def em(
             f"EM leaves {listing(fixed)} alone, since a signature's p(a) rests on it. Learn it on the network "
             "without the signature, or give the signature attribute_priors."
         )
+    stated = [node for node, positions in cases.positions.items() if (positions != UNOBSERVED).any()]
+    _check_informed(network, tables, {*stated, *(node for node, _ in likelihood)})
     pseudo = pseudo_counts(network, tables, smoothing, inertia)
     rng = np.random.default_rng(seed)
     for node, own in tables.items():
@@ -121,7 +125,19 @@ def defining_beliefs(network: Network) -> set[str]:
     """The nodes on which some signature's p(a) depends."""
     signatures = [cpd for cpd in network.cpds if isinstance(cpd, Signature)]
     attributes = {name for cpd in signatures for name in cpd.links if name not in cpd.attribute_priors}
-    return attributes.union(*(nx.ancestors(network.graph, name) for name in attributes))
+    graph = nx.DiGraph(network.graph)
+    graph.add_edges_from((parent, cpd.node) for cpd in network.cpds for parent in natural(cpd).parents)
+    return attributes.union(*(nx.ancestors(graph, name) for name in attributes))
+
+
+def _check_informed(network: Network, tables: Tables, stated: set[str]) -> None:
+    """Without evidence at or below a node, EM would hand back its random start."""
+    informed = stated.union(cpd.node for cpd in network.cpds if not cpd.normalised)
+    waiting = [node for node in tables if network[node].missing]
+    if blind := [node for node in waiting if informed.isdisjoint({node, *nx.descendants(network.graph, node)})]:
+        raise ValueError(
+            f"{listing(blind)} cannot be learned: the data has no values for it, or for any node below it."
+        )
 
 
 def _check_links(network: Network, tables: Tables) -> None:

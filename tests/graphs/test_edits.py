@@ -1,4 +1,7 @@
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
@@ -149,3 +152,48 @@ def test_the_difference_lists_nodes_arrows_and_parameters(dap):
 def test_a_bad_edit_names_its_cause(sprinkler, edit, message):
     with pytest.raises(ValueError, match=message):
         edit(sprinkler)
+
+
+def test_binding_an_array_again_reads_its_new_contents(dap):
+    x = P.copy()
+    bound = dap.bind({"x": x})
+    x[:] = 1 - x
+    assert_allclose(bound.temper(1).query("z").probs, posterior(P, RATES))
+    assert_allclose(bound.bind({"x": x}).query("z").probs, posterior(1 - P, RATES))
+
+
+def test_a_pickled_bound_network_keeps_its_models_outputs(dap):
+    restored = pickle.loads(pickle.dumps(dap))
+    restored.temper(0.5).query("z")
+    assert restored["a"].model.calls == 1
+
+
+def test_edits_after_do_reach_what_defines_the_attribute_prior(dap):
+    forced = with_noise(dap).do({"a": True})
+    expected = forced.query("z").probs
+    assert_allclose(forced.rename({"a?": "seen a", "x": "image"}).query("z").probs, expected)
+    caused = dap.edit(add=Table("h", [0.3, 0.7], states="uv"), replace=Table("a", [[0.9, 0.1], [0.4, 0.6]], "h"))
+    caused = caused.replace(caused["z"].with_links({"a": [0.9, 0.2, 0.6]})).do({"a": True})
+    assert_allclose(caused.restrict("h", ["v", "u"]).query("z").probs, caused.query("z").probs)
+    with pytest.raises(ValueError, match="leaves 'h' alone"):
+        caused.fit(nodes="h")
+
+
+def test_one_attributes_link_can_be_softened_alone(dap, sprinkler):
+    assert_allclose(dap.soften(0.1, "a").query("z").probs, posterior(P, RATES, LINKS * [0.8, 1] + [0.1, 0]))
+    with pytest.raises(ValueError, match="'rain' has no 0/1 link"):
+        sprinkler.soften(0.1, "rain")
+
+
+def test_labelled_parameters_are_read_by_name(dap):
+    assert not dap.diff(dap.replace(dap["z"].with_links({"a": dap.table("z")["a"].sort_index()})))
+    assert_allclose(Table("b", pd.Series({"yes": 0.9, "no": 0.1}), states=["no", "yes"]).probs, [0.1, 0.9])
+    assert dap.extend("z", pd.DataFrame({"a": [0], "b": [0]}, ["00"]))["z"].links["b"][-1].tolist() == [1, 0]
+    with pytest.raises(ValueError, match="rows' names"):
+        Table("b", pd.DataFrame(np.eye(2), index=["hi", "lo"]), "a")
+
+
+def test_a_state_that_moves_among_new_ones_is_not_matched_by_position():
+    network = Network([Table("a", [0.5, 0.5], states=["lo", "hi"]), Table("b", np.eye(2), "a")])
+    with pytest.raises(ValueError, match="move 'hi'"):
+        network.replace(Table("a", [0.5, 0.5], states=["hi", "top"]))

@@ -20,14 +20,15 @@ def test_contributions_sum_to_the_log_odds_where_the_graph_factors(hub_network, 
     assert_allclose(why.to_frame()["z"], np.log(2 / 4))
 
 
-@pytest.mark.parametrize("kind", ["stock", "noise", "soft tree"])
+@pytest.mark.parametrize("kind", ["stock", "noise", "soft tree", "coupled"])
 def test_a_contribution_is_what_an_unknown_link_would_lose(hub_network, kind):
     network = hub_network(np.random.default_rng(0), kind)
     why = network.explain("z", "c1", "c3")
     for name in ("a0", "a5"):
         without = network.replace(network["z"].with_links({name: np.full(5, np.nan)}))
         assert_allclose(why.to_frame()[name], log_odds(network) - log_odds(without), atol=1e-9)
-    assert (np.abs(why.remainder).max() > 1e-3) == (kind == "soft tree")
+    assert (np.abs(why.remainder).max() > 1e-3) == (kind in ("soft tree", "coupled"))
+    assert_allclose(why.prior, log_odds(network.replace(network["z"].prior)), atol=1e-9)
 
 
 def test_by_default_the_best_state_is_explained_against_the_next():

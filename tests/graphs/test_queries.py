@@ -119,6 +119,11 @@ def test_changing_a_result_leaves_the_next_one_alone():
 @pytest.mark.parametrize(
     ("ask", "message"),
     [
+        (lambda net: net.query("rain", "wet"), "something for each node"),
+        (lambda net: net.query("rain", {"wet": {True, False}}), "several states, use likelihood"),
+        (lambda net: net.sample(2.5), "whole number"),
+        (lambda net: net.sample(engine="loopy"), "Only the exact engine"),
+        (lambda net: net.add(Table("new", parents="wet")).fit({"wet": [True]}), "'new' cannot be learned"),
         (lambda net: net.query("rian"), "Did you mean 'rain'"),
         (lambda net: net.query("rain", {"wet": "yes"}), "'yes' is not a state of 'wet'. Choose from False, True"),
         (lambda net: net.query("rain", {"wet": [0.2, 0.8]}), "0.2 is not a state"),
@@ -148,3 +153,16 @@ def test_a_bad_query_names_its_cause(sprinkler, ask, message):
 def test_a_bad_network_names_its_cause(cpds, message):
     with pytest.raises(ValueError, match=message):
         Network(cpds())
+
+
+def test_findings_given_as_an_iterator_count_everywhere(sprinkler):
+    for ask in (sprinkler.ask_next, sprinkler.explain):
+        once, listed = (ask("rain", evidence=each).to_frame() for each in (iter([("wet", True)]), {"wet": True}))
+        assert once.equals(listed)
+    assert sprinkler.compare_engines("rain", iter([("wet", True)]), engines="exact")["largest distance"].max() == 0
+
+
+def test_a_cpd_on_its_own_shows_its_parents_states_by_name():
+    network = Network([Table("a", [0.5, 0.5], states=[1, 2]), Table("b", [[0.9, 0.1], [0.3, 0.7]], "a")])
+    assert network["b"].to_frame().index.get_level_values("a").tolist() == [1, 2]
+    assert network["b"].to_pgmpy().get_value(a=2, b=True) == 0.7

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphs import errors
+
 Name = str | int
 CATEGORY = ": "  # joins a column and a category into an attribute's name, as in "habitat: ocean"
 
@@ -97,10 +99,8 @@ def suggestion(name: object, among: Iterable[Name]) -> str:
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:
-    """Names for a message, cut short when there are many."""
-    names = list(names)
-    shown = ", ".join(repr(spelling(name)) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+    """Names for a message, each in its plain spelling."""
+    return errors.listing(map(spelling, names), most)
 
 
 def require_distinct(names: Sequence[Name], what: str) -> None:
