@@ -165,8 +165,12 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         """Few-shot: a fitted copy in which labelled rows of some candidates sharpen their descriptions."""
         from zsl.variants.few_shot import few_shot
 
+        check_is_fitted(self)
         check_consistent_length(X, y)
-        return self._adapted(X, lambda bound: few_shot(bound, self.task_.table.select(self.classes_).index(y)))
+        table = self.task_.table
+        if extra := [table.classes[row] for row in np.setdiff1d(table.index(y), table.index(self.classes_))]:
+            raise ValueError(f"The examples show {listing(extra)}, which are not candidates. Leave those rows out.")
+        return self._adapted(X, lambda bound: few_shot(bound, table.select(self.classes_).index(y)))
 
     def transduced(self, X: Any) -> Self:
         """Transduction: a fitted copy that has learned by EM from these unlabelled rows, the ones to be predicted."""

@@ -137,7 +137,8 @@ def _one_of(task: Task, classes: Sequence[Any], names: Sequence[str]) -> np.ndar
     counts = np.nansum(has, 1)
     if counts.max() > 1:
         raise ValueError(f"{classes[counts.argmax()]!r} has several of {listing(names)}, so they are not exclusive.")
-    return np.where(counts[:, None] == 1, np.c_[np.nan_to_num(has), 0 * counts], np.c_[has, 1 - has.sum(1)])
+    has[counts == 1] = np.nan_to_num(has[counts == 1])  # one that is present rules the unknown ones out
+    return np.column_stack([has, 1 - has.sum(1)])
 
 
 def _detector(network: Network, task: Task, training: Training, node: str, states: tuple[str, ...]) -> CPD:
