@@ -36,6 +36,12 @@ def test_logistic_regression_gives_scikit_learns_probabilities_on_badly_scaled_c
     np.testing.assert_allclose(ours.predict_proba(X), peer.predict_proba(X), atol=5e-3)
 
 
+def test_logistic_regression_gives_scikit_learns_probabilities_with_more_columns_than_rows():
+    X, y = make_classification(80, 300, n_informative=6, n_classes=3, random_state=0)
+    peer = LogisticRegression(C=0.1, tol=1e-8).fit(X[:50], y[:50]).predict_proba(X)
+    np.testing.assert_allclose(Logistic(C=0.1, normalize=False).fit(X[:50], y[:50]).predict_proba(X), peer, atol=2e-3)
+
+
 def test_each_logistic_output_trains_on_its_known_rows():
     X, y = make_classification(200, 6, flip_y=0.2, random_state=0)
     Y = np.c_[y, np.where(np.arange(200) < 120, 1 - y, np.nan), np.zeros(200)]

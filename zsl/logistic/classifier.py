@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from scipy import linalg
 from sklearn.utils import check_random_state
 
 from zsl.notes import note
@@ -56,14 +57,19 @@ class Logistic(ScoreClassifier):
         X = self._checked(X, reset=True)
         targets = self._targets(X, y)
         self.basis_ = Linear(choose_blocks(X, "linear", self.blocks, normalize=self.normalize))
-        design = Design.of(self.basis_.against(X))
+        features, axes = self.basis_.against(X), None
+        if 2 * len(features) < features.shape[1]:  # the weights lie in the span of the rows, so work there
+            axes, triangle = linalg.qr(features.T, mode="economic", overwrite_a=True, check_finite=False)
+            features = np.ascontiguousarray(triangle.T)
+        design = Design.of(features)
         if self.C is None:
             self.C_, start = self._search(design, targets)
         else:
             self.C_, start = self.C, None
         weights, self.converged_ = self._stack(targets, [np.array([], int)]).minimise(design, self.C_, start, TIGHT)
         weights = weights.reshape(len(weights), -1)
-        self.coef_, self.intercept_ = weights[:-1].astype(np.float32), weights[-1]
+        coef, self.intercept_ = weights[:-1].astype(np.float32), weights[-1]
+        self.coef_ = coef if axes is None else axes @ coef
         if not self.converged_:
             note(f"Logistic regression did not converge in {STEPS} steps. Lower C, or use normalize=True.")
         return self
