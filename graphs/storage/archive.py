@@ -58,9 +58,9 @@ def write_archive(path: Path, described: dict[str, Any], arrays: Sequence[np.nda
 def read_archive(path: Path) -> Contents:
     """The members, with their checksums verified. Sizes are checked before anything is unpacked."""
     with path.open("rb") as file:
-        start = file.read(30 + len(_MANIFEST))  # the first member's header
+        start = file.read(1)
         if not zipfile.is_zipfile(file):
-            raise Damaged("its end is missing") if start.endswith(_MANIFEST.encode()) else _foreign(start)
+            raise Damaged("its end is missing") if is_model_file(path) else _foreign(start)
         try:
             with zipfile.ZipFile(file) as archive:
                 sizes = {member.filename: member.file_size for member in archive.infolist()}
@@ -74,6 +74,12 @@ def read_archive(path: Path) -> Contents:
                 return Contents(manifest, _unpacked(archive, _ARRAYS), estimators)
         except (*_DAMAGE, KeyError) as error:
             raise Damaged(error) from error
+
+
+def is_model_file(path: Path) -> bool:
+    """Whether the file starts as ours do, with the 30 bytes of a member's header and then the manifest's name."""
+    with path.open("rb") as file:
+        return file.read(30 + len(_MANIFEST))[30:] == _MANIFEST.encode()
 
 
 def padded(size: int) -> int:
@@ -127,5 +133,5 @@ def _checked_manifest(text: bytes) -> dict[str, Any]:
 
 
 def _foreign(start: bytes) -> ValueError:
-    kind = "; it is a pickle, which could run code and is never loaded" if start[:1] == b"\x80" else ""
+    kind = "; it is a pickle, which could run code and is never loaded" if start == b"\x80" else ""
     return ValueError(f"this is not a {FORMAT} model file{kind}; give a file that `zsl fit` or save() wrote")

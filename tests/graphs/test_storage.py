@@ -167,7 +167,7 @@ def test_an_unlisted_part_of_an_estimator_is_named_and_can_be_trusted(again):
 def test_a_tree_that_points_outside_itself_is_refused(again):
     network = classifying(RandomForestClassifier(2, random_state=0))
     network["a"].model.estimators_[1].tree_.children_right[0] = 999
-    with pytest.raises(ValueError, match="damaged.*tree"):
+    with pytest.raises(ValueError, match=r"damaged.*tree"):
         again(network)
 
 

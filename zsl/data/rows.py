@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -48,6 +49,15 @@ def chunks(rows: int, columns: int) -> list[slice]:
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
+def release(X: np.ndarray) -> None:
+    """Hand the pages of a read-only memory map back, so that reading through a file does not hold all of it."""
+    source: Any = X
+    while isinstance(source.base, np.ndarray):
+        source = source.base
+    if isinstance(source.base, mmap.mmap) and getattr(source, "mode", "") == "r" and hasattr(mmap, "MADV_DONTNEED"):
+        source.base.madvise(mmap.MADV_DONTNEED)
+
+
 def require_finite(values: np.ndarray, first_row: int = 0, where: str = "") -> None:
     """Refuse NaN and infinity, naming the first."""
     if values.dtype.kind == "f" and not np.isfinite(values).all():
@@ -75,6 +85,8 @@ def as_matrix(array: Any, *, keep_dtype: bool = False) -> np.ndarray:
             with np.errstate(over="ignore"):
                 X[chunk] = array[chunk].toarray() if sparse.issparse(array) else array[chunk]
         require_finite(X[chunk], chunk.start)
+        if keep_dtype:  # rows to be predicted, which are then read a batch at a time
+            release(X)
     return X
 
 

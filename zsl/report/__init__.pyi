@@ -1,0 +1,12 @@
+from .curves import plot_calibration as plot_calibration
+from .curves import plot_roc as plot_roc
+from .curves import plot_seen_unseen as plot_seen_unseen
+from .matrices import plot_class_attributes as plot_class_attributes
+from .matrices import plot_confusion as plot_confusion
+from .matrices import plot_top_ranked as plot_top_ranked
+from .one_shot import oneshot_report as oneshot_report
+from .page import Page as Page
+from .rankings import plot_attribute_auc as plot_attribute_auc
+from .rankings import plot_class_accuracy as plot_class_accuracy
+from .rankings import plot_reasons as plot_reasons
+from .zero_shot import evaluation_report as evaluation_report
