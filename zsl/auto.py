@@ -29,7 +29,7 @@ class Auto(AttributeClassifier):
     Parameters
     ----------
     classifier
-        The only one to try, or a list. By default the SVMs, and on small tables naive Bayes and logistic regression.
+        The only one to try, or a list. By default the SVMs, and on tables of few columns naive Bayes too.
     blocks, random_state
         For the default classifiers: each feature block's number of columns, and their seed.
     variant

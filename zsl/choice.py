@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.sparse import issparse
 from scipy.special import log_softmax
 from sklearn.base import clone
 
@@ -25,9 +26,9 @@ from zsl.variants.calibration import WEIGHTS, best_weight
 
 LAYOUTS = {"dap": DAP, "iap": IAP}
 SENSORS = {"exemplars": exemplars, "continuous": continuous}
-FLOORS = (0.001, 0.02, 0.1)
-SMALL = 1e8  # rows × columns × attributes, under which classifiers that train one attribute at a time are tried too
-MARGIN = 0.01  # the share of the log-loss that a second branch must save
+FLOORS = (0.001, 0.05)
+FEW_COLUMNS = 200  # up to which naive Bayes is tried too
+MARGIN = 0.02  # the share of the log-loss that a second branch must save on large data, where it doubles the cost
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ def choose(
     task: Task, training: Training, given: Sequence[Any], blocks: Any, seed: int
 ) -> tuple[Choice, tuple[Choice, ...]]:
     """The best choice, and all that were tried."""
-    options = list(_options(task, _classifiers(task, training, given, blocks, seed)))
+    options = list(_options(task, _classifiers(training.X, given, blocks, seed)))
     trials = []
     for choice in track(options, "Trying graphs"):
         stock = stock_rehearsals(task, replace(training, estimator=choice.estimator(task.table)))
@@ -90,17 +91,16 @@ def choose(
     weights, loss, share = _blended([detectors.staged, sensor.staged])
     beside = replace(sensor.choice, weight=weights[1])
     both = replace(detectors.choice, weight=weights[0], sensor=beside, log_loss=loss, accuracy=share)
-    if loss < (1 - MARGIN) * best.choice.log_loss:
+    if loss < (1 - MARGIN * (len(training.y) > ROWS)) * best.choice.log_loss:
         return both, (*tried, both)
     return replace(best.choice, weight=best_weight(best.staged)), (*tried, both)
 
 
-def _classifiers(task: Task, training: Training, given: Sequence[Any], blocks: Any, seed: int) -> dict[str, Any]:
+def _classifiers(X: Any, given: Sequence[Any], blocks: Any, seed: int) -> dict[str, Any]:
     if given:
         return {f"{type(each).__name__}{f' {at}' * (len(given) > 1)}": each for at, each in enumerate(given, 1)}
-    X = training.X
-    is_small = min(X.shape[0], ROWS) * X.shape[-1] * len(task.table.attributes) < SMALL and not hasattr(X, "nnz")
-    return {name: CLASSIFIERS[name](blocks, seed) for name in ("svm", "naive-bayes", "logistic")[: 1 + 2 * is_small]}
+    is_table = X.shape[-1] <= FEW_COLUMNS and not issparse(X)
+    return {name: CLASSIFIERS[name](blocks, seed) for name in ["svm", *["naive-bayes"] * is_table]}
 
 
 def _options(task: Task, classifiers: dict[str, Any]) -> Iterator[Choice]:

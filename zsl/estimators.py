@@ -30,6 +30,7 @@ from zsl.task import Task, Training
 from zsl.training import apply_variant, fit_missing, training_rows, without_z
 
 BATCH_ROWS = 32_768  # rows bound at a time, which bounds the memory of a prediction
+SHARED_ROWS = 256  # with fewer, recognising a kernel costs more than computing it again
 
 
 class AttributeClassifier(ClassifierMixin, BaseEstimator):
@@ -272,10 +273,16 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         X = self._validated(X)
         rows = count_rows("X", X)
         if rows <= BATCH_ROWS:
-            yield network.bind({"x": X})
+            yield self._bind(network, X)
             return
         for start in track(range(0, rows, BATCH_ROWS), "Predicting"):
-            yield network.bind({"x": _safe_indexing(X, slice(start, start + BATCH_ROWS))})
+            yield self._bind(network, _safe_indexing(X, slice(start, start + BATCH_ROWS)))
+
+    def _bind(self, network: Network, X: Any) -> Network:
+        """Where several classifiers read many rows, they share their kernel values."""
+        models = {id(getattr(network[node], "model", node)) for node in network.graph["x"]}
+        with shared_kernels() if len(models) > 1 and count_rows("X", X) >= SHARED_ROWS else nullcontext():
+            return network.bind({"x": X})
 
     def _posteriors(self, X: Any) -> Iterator[Posterior]:
         check_is_fitted(self)

@@ -29,7 +29,7 @@ from zsl.training import apply_variant, training_rows, variant_steps
 
 ROWS = 6000  # of the training rows take part, so the cost does not grow with the data
 LEAST_CLASSES = 4  # two to learn from and two to tell apart
-ENOUGH_CLASSES = 36  # held out in all; with fewer seen classes, they are dealt into folds up to three times
+ENOUGH_CLASSES = 30  # held out in all; with fewer seen classes, they are dealt into folds up to three times
 
 
 @dataclass(frozen=True, eq=False)

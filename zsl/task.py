@@ -104,8 +104,13 @@ class Task:
         """The attributes that some seen class has and another lacks. Only they can be learned."""
         return [name for name, link in self.links(self.seen).items() if (link == 0).any() and (link == 1).any()]
 
+    def degrees(self, classes: Iterable[Name]) -> np.ndarray:
+        """(classes, attributes) of strengths, stretched so that ½ divides no from yes; NaN where they are unknown."""
+        strengths, scale = self.table.strengths[self.table.index(list(classes))], self.table.scale
+        middle = 0.5 if scale is None else float(scale.strengths(np.array(scale.threshold)))
+        return np.interp(strengths, [0, middle, 1], [0, 0.5, 1])
+
     def descriptions(self, classes: Iterable[Name]) -> np.ndarray:
-        """(classes, attributes) of strengths less their mean over the seen classes; 0 where they are unknown."""
-        seen, asked = (self.table.strengths[self.table.index(list(names))] for names in (self.seen, classes))
-        known = np.ma.masked_invalid(seen)
-        return np.nan_to_num(asked - known.mean(0).filled(np.nan)) * (known.ptp(0).filled(0) > 0)
+        """The degrees less their mean over the seen classes; 0 where they are unknown or cannot be learned."""
+        seen = np.ma.masked_invalid(self.degrees(self.seen))
+        return np.nan_to_num(self.degrees(classes) - seen.mean(0).filled(np.nan)) * (seen.ptp(0).filled(0) > 0)

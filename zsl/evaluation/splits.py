@@ -50,7 +50,7 @@ def make_splits(
         raise ValueError(f"--seed is {seed}; give a whole number that is not negative")
     if seen_only and folds is None:
         raise ValueError("--seen-only makes folds of the seen classes; say how many with --folds")
-    table, labels, rng = dataset.table, dataset.table.index(dataset.y), np.random.default_rng(seed)
+    table, labels = dataset.table, dataset.table.index(dataset.y)
     own, rows = table.index(dataset.unseen), np.arange(len(labels))
     is_official = folds is None and dataset.train is not None
     if seen_only:
@@ -68,6 +68,7 @@ def make_splits(
             is_unseen = np.isin(labels[rows], unseen)
             train, test, test_seen = rows[~is_unseen], rows[is_unseen], rows[:0]
         _check(dataset, unseen, labels[train], labels[test])
+        rng = np.random.default_rng(seed)
         if generalized:
             if not len(test_seen):
                 test_seen = train[some_of_each(labels[train], SEEN_TEST_SHARE, rng)]

@@ -21,6 +21,7 @@ from .scores import SeenScores
 from .sensors import DirectionSensor, GaussianSensor, LinearSensor, shrunk_inverse, unit
 
 RIDGES = np.geomspace(0.003, 10, 15)
+UNLIKE = 0.5  # scales the negative weights of an exemplar: which classes it is unlike says less of its looks
 
 
 def continuous(network: Network, task: Task, classifier: Any = None, keep: bool = False) -> Network:
@@ -44,7 +45,7 @@ def exemplars(network: Network, task: Task, classifier: Any = None, keep: bool =
     A description far from all the seen ones predicts scores near 0, so their length says little of the class.
     """
     scores = SeenScores.of(task, classifier)
-    expected = expected_scores(task, unit(scores.means), network.states("z"))
+    expected = expected_scores(task, unit(scores.means), network.states("z"), UNLIKE)
     length = np.linalg.norm(scores.means, axis=1).mean()  # only examples, averaged in later, are affected by it
     sensor = DirectionSensor.under_z(network, "exemplar", [scores], means=length * unit(expected))
     return (network if keep else silenced(network)).add(sensor)
@@ -64,10 +65,11 @@ def eszsl(network: Network, task: Task, ridge: float | None = None) -> Network:
     return silenced(network).add(LinearSensor.under_z(network, "compatibility", [scores], means=means))
 
 
-def expected_scores(task: Task, means: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
+def expected_scores(task: Task, means: np.ndarray, classes: Sequence[Any], unlike: float = 1.0) -> np.ndarray:
     """(classes, scores): a seen class's own mean, and for another the ridge regression of those means."""
     ridge = task.learn("ridge of the means", lambda _: _left_out_ridge(task, means))
-    expected = resemblances(task, classes, ridge) @ means
+    weights = resemblances(task, classes, ridge)
+    expected = np.where(weights > 0, weights, unlike * weights) @ means
     own = dict(zip(task.seen, means, strict=True))
     return np.array([own.get(name, predicted) for name, predicted in zip(classes, expected, strict=True)])
 

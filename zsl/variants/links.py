@@ -18,13 +18,11 @@ EM_STEPS = 20
 
 def soft(network: Network, task: Task) -> Network:
     """Links p(aₘ | z) from the table's strengths, with ½ at the threshold. An unknown entry is marginalised out."""
-    table, z = task.table.select(network["z"].states), network["z"]
-    if table.scale is None:
+    if task.table.scale is None:
         note("The table holds no strengths, only yes and no, so soft links are the same as the fixed ones.")
-        return network
-    middle = float(table.scale.strengths(np.array(table.scale.threshold)))
-    links = dict(zip(table.attributes, np.interp(table.strengths, [0, middle, 1], [0, 0.5, 1]).T, strict=True))
-    return network.replace(z.with_links({name: link for name, link in links.items() if name in z.links}))
+    z = network["z"]
+    links = zip(task.table.attributes, task.degrees(z.states).T, strict=True)
+    return network.replace(z.with_links({name: link for name, link in links if name in z.links}))
 
 
 def noisy(network: Network, task: Task) -> Network:
