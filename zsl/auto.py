@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -14,10 +15,12 @@ from graphs import Engine
 from zsl.choice import choose
 from zsl.classifiers import svm
 from zsl.estimators import AttributeClassifier
+from zsl.prediction import attribute_probabilities
 from zsl.svm import shared_kernels
 from zsl.table import AttributeTable
 from zsl.table.names import Name
 from zsl.task import Task, Training
+from zsl.training import without_z
 
 
 class Auto(AttributeClassifier):
@@ -33,7 +36,7 @@ class Auto(AttributeClassifier):
     blocks, random_state
         For the default classifiers: each feature block's number of columns, and their seed.
     variant
-        Further edits, made to the chosen network.
+        Further edits, made to the chosen network once it is gated and calibrated.
     gated
         Whether a gate stands between seen and unseen candidates.
 
@@ -72,6 +75,11 @@ class Auto(AttributeClassifier):
         rows = [(each.graph, each.log_loss, each.accuracy) for each in self.trials_]
         return pd.DataFrame(rows, columns=["graph", "log_loss", "accuracy"]).sort_values("log_loss", ignore_index=True)
 
+    def predict_attributes(self, X: Any) -> np.ndarray:
+        """p(aₘ | x) from the chosen classifier, shaped (rows, attributes), before it is tempered or replaced."""
+        check_is_fitted(self)
+        return attribute_probabilities(without_z(self.stock_), self.task_.table.attributes, self._validated(X), "exact")
+
     def __sklearn_tags__(self) -> Tags:
         tags = super(AttributeClassifier, self).__sklearn_tags__()
         tags.input_tags = get_tags((self._given() or [svm()])[0]).input_tags
@@ -87,7 +95,7 @@ class Auto(AttributeClassifier):
         return self._recipe()
 
     def _recipe(self) -> AttributeClassifier:
-        steps = [*self.choice_.edits(), self.variant, "gate" if self.gated else None]
+        steps = [*self.choice_.edits(), "gate" if self.gated else None, "calibrated", self.variant]
         return self.choice_.estimator(self.table).set_params(variant=steps, class_priors=self.class_priors)
 
     def _sharing(self) -> AbstractContextManager[None]:

@@ -8,21 +8,18 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.sparse import issparse
-from scipy.special import log_softmax
 from sklearn.base import clone
 
 from graphs import Network
 from zsl.classifiers import CLASSIFIERS
 from zsl.estimators import DAP, IAP, AttributeClassifier
-from zsl.evaluation.metrics import accuracy, class_weights
 from zsl.progress import track
 from zsl.rehearsal import ROWS, Rehearsal, edited, stock_rehearsals
 from zsl.table import AttributeTable
 from zsl.task import Task, Training
+from zsl.tempering import Blend, best_blend
 from zsl.variants import continuous, exemplars
-from zsl.variants.calibration import WEIGHTS, best_weight
 
 LAYOUTS = {"dap": DAP, "iap": IAP}
 SENSORS = {"exemplars": exemplars, "continuous": continuous}
@@ -82,18 +79,18 @@ def choose(
         if not stock:
             return options[0], ()
         staged = edited(stock, choice.variant or None)
-        (weight,), loss, share = _blended([staged])
-        trials.append(_Trial(replace(choice, weight=weight, log_loss=loss, accuracy=share), staged))
+        trials.append(_Trial(_scored(choice, _blended(staged)), staged))
 
     trials.sort(key=lambda trial: trial.choice.log_loss)
-    best, tried = trials[0], [trial.choice for trial in trials]
     sensor, detectors = (next(t for t in trials if (t.choice.variant in SENSORS) == kind) for kind in (True, False))
-    weights, loss, share = _blended([detectors.staged, sensor.staged])
-    beside = replace(sensor.choice, weight=weights[1])
-    both = replace(detectors.choice, weight=weights[0], sensor=beside, log_loss=loss, accuracy=share)
-    if loss < (1 - MARGIN * (len(training.y) > ROWS)) * best.choice.log_loss:
-        return both, (*tried, both)
-    return replace(best.choice, weight=best_weight(best.staged)), (*tried, both)
+    blend = _blended(detectors.staged, sensor.staged)
+    both = replace(_scored(detectors.choice, blend), sensor=replace(sensor.choice, weight=blend.weights[1]))
+    best, margin = trials[0].choice, MARGIN if len(training.y) > ROWS else MARGIN / 10
+    return both if both.log_loss < (1 - margin) * best.log_loss else best, (*(t.choice for t in trials), both)
+
+
+def _scored(choice: Choice, blend: Blend) -> Choice:
+    return replace(choice, weight=blend.weights[0], log_loss=blend.log_loss, accuracy=blend.accuracy)
 
 
 def _classifiers(X: Any, given: Sequence[Any], blocks: Any, seed: int) -> dict[str, Any]:
@@ -112,29 +109,9 @@ def _options(task: Task, classifiers: dict[str, Any]) -> Iterator[Choice]:
             yield from (Choice(layout, name, classifier, f"floor={floor}{edit}") for floor in FLOORS for edit in edits)
 
 
-def _blended(branches: list[list[Rehearsal]]) -> tuple[list[float], float, float]:
-    """The best weight for each branch, with the log-loss and accuracy that result.
-
-    Tempering a branch scales its log-posteriors: exactly so under 0/1 links, and nearly enough to rank the others.
-    """
-    folds = [
-        (np.stack([each.zero_shot[0] for each in own], -1), own[0].zero_shot[1]) for own in zip(*branches, strict=True)
-    ]
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        total, slope = 0.0, np.zeros(len(weights))
-        for logs, truth in folds:
-            blend, rows, shares = log_softmax(logs @ weights, axis=1), np.arange(len(truth)), class_weights(truth)
-            total -= shares @ blend[rows, truth]
-            slope += shares @ (np.einsum("rc,rcb->rb", np.exp(blend), logs) - logs[rows, truth])
-        return total / len(folds), slope / len(folds)
-
-    found = minimize(loss, np.full(len(branches), 0.1), jac=True, bounds=[WEIGHTS] * len(branches), tol=1e-5)
-    return (
-        found.x.tolist(),
-        float(found.fun),
-        float(np.mean([accuracy(logs @ found.x, truth) for logs, truth in folds])),
-    )
+def _blended(*branches: list[Rehearsal]) -> Blend:
+    """Tempering a branch scales its log-posteriors: exactly so under 0/1 links, and nearly enough to rank the rest."""
+    return best_blend(*([each.zero_shot for each in staged] for staged in branches))
 
 
 def _with_sensor(network: Network, task: Task, *, choice: Choice) -> Network:

@@ -10,27 +10,22 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, _safe_indexing, check_consistent_length, column_or_1d, get_tags
+from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from graphs import Engine, Network, Posterior
-from graphs.binding import count_rows
+from graphs.engines import resolve_engine
 from graphs.errors import listing
-from zsl.classifiers import svm
-from zsl.layers import is_fitted
+from zsl.layers import check_outputs, probabilistic
 from zsl.networks import dap_network, iap_network
 from zsl.notes import note
-from zsl.platt import PlattScaled
-from zsl.progress import track
+from zsl.prediction import attribute_probabilities, bound_batches
 from zsl.reuse import reused, shared_fits
 from zsl.svm import shared_kernels
 from zsl.table import AttributeTable
-from zsl.table.names import Name, factorize
+from zsl.table.names import Name, factorize, positions
 from zsl.task import Task, Training
-from zsl.training import apply_variant, fit_missing, training_rows, without_z
-
-BATCH_ROWS = 32_768  # rows bound at a time, which bounds the memory of a prediction
-SHARED_ROWS = 256  # with fewer, recognising a kernel costs more than computing it again
+from zsl.training import apply_variant, fit_missing, named_like, training_rows, variant_steps, without_z
 
 
 class AttributeClassifier(ClassifierMixin, BaseEstimator):
@@ -94,12 +89,14 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Train the classifiers on rows of the seen classes, which ``y`` names as the table does."""
+        resolve_engine(self.engine)
+        variant_steps(self.variant)  # a mistake in either name is reported before the training
         X = self._validated(X, y, reset=True)
         y = column_or_1d(np.asarray(y, dtype=object), warn=True)
         check_consistent_length(X, y)
-        table = _named_like(AttributeTable(self.table), y)
+        table = named_like(AttributeTable(self.table), y)
         rows = table.index(y)
-        task = _sorted(Task.of(table, [table.classes[row] for row in np.unique(rows)], self.candidates))
+        task = Task.of(table, [table.classes[row] for row in np.unique(rows)], self.candidates).sorted()
         training = training_rows(task, X, rows, self)
         with shared_fits(), self._sharing():
             recipe = self._chosen(task, training)
@@ -123,28 +120,25 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         An attribute that a variant removed has a column of NaN. If it replaced all the detectors, these are used.
         """
         check_is_fitted(self)
-        bare, names = self._detectors(), self.task_.table.attributes
-        places = {state: (node, at) for node in bare.discrete for at, state in enumerate(bare.states(node))}
-        places = {
-            name: (name, -1) if name in bare else places[name] for name in names if name in bare or name in places
-        }
-        parts = []
-        for bound in self._bound(bare, X):
-            found = bound.marginals(dict.fromkeys(node for node, _ in places.values()), engine=self.engine)
-            columns = {name: found[node].probs[:, at] for name, (node, at) in places.items()}
-            parts.append(np.column_stack([columns.get(name, np.full(bound.rows or 0, np.nan)) for name in names]))
-        return np.concatenate(parts)
+        bare = without_z(self.network_)
+        bare = bare if bare.graph.out_degree("x") else without_z(self.stock_)
+        return attribute_probabilities(bare, self.task_.table.attributes, self._validated(X), self.engine)
 
     def score(self, X: Any, y: Any, sample_weight: np.ndarray | None = None) -> float:
         """Accuracy, as the mean over the classes in ``y``. Those that are not candidates join them."""
         check_is_fitted(self)
-        table, model = self.task_.table, self
-        truth = table.index(y)
-        if extra := [table.classes[row] for row in np.setdiff1d(truth, table.index(self.classes_))]:
+        check_consistent_length(X, y, sample_weight)
+        (truth, names), model = factorize(y), self
+        strangers = [name for name, at in zip(names, positions(names, self.classes_.tolist()), strict=True) if at < 0]
+        known = [self.task_.table.classes[row] for row in self.task_.table.index(strangers)]
+        if extra := [name for name in dict.fromkeys(known) if name not in self.task_.candidates]:
             note(f"The scored rows hold {listing(extra)}, which join the candidates: this is no zero-shot score.")
             model = self.with_candidates([*self.task_.candidates, *extra])
+        columns = positions(names, model.classes_.tolist())[truth]  # −1 for a class that a variant removed
+        truth = np.where(columns < 0, len(model.classes_) + truth, columns)
         weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        hits, totals = (np.bincount(truth, w) for w in (weights * (table.index(model.predict(X)) == truth), weights))
+        is_right = np.concatenate([answer.log_probs.argmax(1) for answer in model._posteriors(X)]) == truth
+        hits, totals = (np.bincount(truth, each) for each in (weights * is_right, weights))
         return float((hits[totals > 0] / totals[totals > 0]).mean())
 
     def with_candidates(self, candidates: str | Iterable[Name]) -> Self:
@@ -181,7 +175,7 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self._classifier()).input_tags
+        tags.input_tags = get_tags(probabilistic(self.classifier)).input_tags
         return tags
 
     def _chosen(self, task: Task, training: Training) -> AttributeClassifier:
@@ -196,20 +190,16 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         return nullcontext() if self.variant is None else shared_kernels()
 
     def _stock(self, task: Task, training: Training) -> Network:
-        classifier = self._classifier()
+        classifier = probabilistic(self.classifier)
         stock = self._declared(task, classifier)
         if not stock.unfitted:
             note("The classifier is fitted already, so it is used as it is. To train it afresh, pass a clone.")
-            self._check_fitted_classifier(stock, training.X)
+            check_outputs(classifier, len(task.seen if "y" in stock else task.table.attributes), training.X)
             return stock
         described = task.table.attributes, task.table.select(task.seen).values
         settings = type(self).declare, classifier, self.floor, training.y, described
         fitted = reused(lambda: fit_missing(stock, training), same=(training.X,), equal=settings)
         return stock.replace(*(fitted[node] for node in stock.unfitted))
-
-    def _detectors(self) -> Network:
-        bare = without_z(self.network_)
-        return bare if bare.graph.out_degree("x") else self.stock_.remove("z")
 
     def _adapted(self, X: Any, adapt: Callable[[Network], Network]) -> Self:
         check_is_fitted(self)
@@ -217,24 +207,14 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         model.network_, model.adapted_ = adapt(self.network_.bind({"x": self._validated(X)})).unbind(), True
         return model
 
-    def _classifier(self) -> Any:
-        if self.classifier is None:
-            return svm()
-        if hasattr(self.classifier, "predict_proba"):
-            return self.classifier
-        if not hasattr(self.classifier, "decision_function") or is_fitted(self.classifier):
-            raise ValueError(
-                f"classifier={self.classifier!r} gives no probabilities. Pass a scikit-learn classifier with "
-                "predict_proba, or an unfitted one with decision_function, which is then calibrated."
-            )
-        return PlattScaled(self.classifier)
-
     def _declared(self, task: Task, classifier: Any) -> Network:
         options = {name: getattr(self, name) for name in ("class_priors", "attribute_priors", "floor")}
         return type(self).declare(task.table, task.seen, classifier, candidates=task.candidates, **options)
 
     def _adopt(self, task: Task) -> Self:
         network = apply_variant(self.stock_, self._recipe().variant, task)
+        if (states := network["z"].states) != (ordered := tuple(states[at] for at in np.argsort(states))):
+            network = network.restrict("z", ordered)
         self.network_, self.task_ = network, replace(task, training=None)
         self.classes_ = np.array(network.states("z"))
         return self
@@ -244,22 +224,11 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("Change the candidates first, and then call with_examples or transduced on the result.")
         model = copy.copy(self)
         model.table, model.candidates = table, candidates
-        task = _sorted(Task.of(table, self.task_.seen, candidates))
-        if self.class_priors is not None and not hasattr(self.class_priors, "keys"):
+        task = Task.of(table, self.task_.seen, candidates).sorted()
+        if np.ndim(self.class_priors) and not hasattr(self.class_priors, "keys"):
             model.class_priors = dict(zip(self.task_.candidates, self.class_priors, strict=True))
         model.stock_ = self.stock_.edit(remove="z", add=[model._recipe()._declared(task, None)["z"]])
         return model._adopt(replace(task, learned=dict(self.task_.learned)))
-
-    def _check_fitted_classifier(self, stock: Network, X: Any) -> None:
-        """One output for each attribute, or for each seen class: a classifier of something else is a mistake."""
-        reader = stock["y"].classifier if "y" in stock else stock[stock["z"].parents[0]]
-        needed = len(reader.states) if "y" in stock else len(self.table.attributes)
-        outputs = reader.model.predict_proba(_safe_indexing(X, slice(1)))
-        if (count := len(outputs) if isinstance(outputs, list) else outputs.shape[1]) != needed:
-            raise ValueError(
-                f"The fitted classifier has {count} outputs, but {type(self).__name__} needs {needed}. "
-                "To train it afresh, pass sklearn.base.clone(classifier)."
-            )
 
     def _validated(self, X: Any, y: Any = "no_validation", reset: bool = False) -> Any:
         """Check the columns only: what the values may be is for the classifier to say."""
@@ -269,24 +238,9 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
         validate_data(self, X, y, reset=reset, skip_check_array=True)
         return X
 
-    def _bound(self, network: Network, X: Any) -> Iterator[Network]:
-        X = self._validated(X)
-        rows = count_rows("X", X)
-        if rows <= BATCH_ROWS:
-            yield self._bind(network, X)
-            return
-        for start in track(range(0, rows, BATCH_ROWS), "Predicting"):
-            yield self._bind(network, _safe_indexing(X, slice(start, start + BATCH_ROWS)))
-
-    def _bind(self, network: Network, X: Any) -> Network:
-        """Where several classifiers read many rows, they share their kernel values."""
-        models = {id(getattr(network[node], "model", node)) for node in network.graph["x"]}
-        with shared_kernels() if len(models) > 1 and count_rows("X", X) >= SHARED_ROWS else nullcontext():
-            return network.bind({"x": X})
-
     def _posteriors(self, X: Any) -> Iterator[Posterior]:
         check_is_fitted(self)
-        return (bound.query("z", engine=self.engine) for bound in self._bound(self.network_, X))
+        return (bound.query("z", engine=self.engine) for bound in bound_batches(self.network_, self._validated(X)))
 
 
 class DAP(AttributeClassifier):
@@ -299,20 +253,3 @@ class IAP(AttributeClassifier):
     """Indirect attribute prediction: one classifier of the seen classes. See :class:`AttributeClassifier`."""
 
     declare = iap_network
-
-
-def _sorted(task: Task) -> Task:
-    """scikit-learn's metrics take the columns of ``predict_proba`` to be in sorted order."""
-    return replace(task, seen=tuple(sorted(task.seen)), candidates=tuple(sorted(task.candidates)))
-
-
-def _named_like(table: AttributeTable, y: Any) -> AttributeTable:
-    """The table with numbered classes as integers or as text, as in ``y``, so that predictions equal labels."""
-    labels = factorize(y)[1]
-    if isinstance(table.classes[0], int) and labels and all(isinstance(label, str) for label in labels):
-        names: tuple[Name, ...] = tuple(map(str, table.classes))
-    elif all(isinstance(label, int) for label in labels) and all(str(name).isdecimal() for name in table.classes):
-        names = tuple(map(int, table.classes))
-    else:
-        return table
-    return table.from_parts(names, table.attributes, table.values, table.strengths, table.numbers, table.scale)

@@ -7,10 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import check_is_fitted
 
 from graphs import Classifier, Precomputed, Signature, Table
 from graphs.errors import listing, unknown
+from zsl.classifiers import svm
 from zsl.notes import note
+from zsl.platt import PlattScaled
+from zsl.table.names import positions
 from zsl.task import Task
 
 
@@ -19,6 +25,11 @@ def attribute_layer(task: Task, classifier: Any, floor: float) -> list[Classifie
     model = Precomputed(task.table.attributes) if classifier is None else classifier
     if not is_fitted(model):
         return [Classifier(name, model, "x", floor=floor) for name in task.table.attributes]
+    if _predicts_classes(model, task):
+        raise ValueError(
+            f"The fitted classifier predicts classes, such as {listing(model.classes_.tolist(), 3)}, but DAP needs an "
+            "output for each attribute. Use it with IAP; or to train it afresh, pass sklearn.base.clone(classifier)."
+        )
     rates = enumerate(task.base_rates().items())
     return [Classifier(name, model, "x", columns=m, base_rate=rate, floor=floor) for m, (name, rate) in rates]
 
@@ -51,18 +62,50 @@ def class_layer(task: Task, class_priors: Any, attribute_priors: Any) -> Signatu
     return Signature(prior, links, _attribute_priors(task, attribute_priors, informative))
 
 
+def probabilistic(classifier: Any) -> Any:
+    """The user's classifier, calibrated if it gives only scores. None stands for the SVMs."""
+    if classifier is None:
+        return svm()
+    if hasattr(classifier, "predict_proba"):
+        return classifier
+    if not hasattr(classifier, "decision_function") or is_fitted(classifier):
+        raise ValueError(
+            f"classifier={classifier!r} gives no probabilities. Pass a scikit-learn classifier with "
+            "predict_proba, or an unfitted one with decision_function, which is then calibrated."
+        )
+    return PlattScaled(classifier)
+
+
+def check_outputs(fitted: Any, needed: int, X: Any) -> None:
+    """One output for each attribute, or for each seen class: a classifier of something else is a mistake."""
+    outputs = fitted.predict_proba(_safe_indexing(X, slice(1)))
+    if (count := len(outputs) if isinstance(outputs, list) else outputs.shape[1]) != needed:
+        raise ValueError(
+            f"The fitted classifier has {count} outputs, but the network needs {needed}. "
+            "To train it afresh, pass sklearn.base.clone(classifier)."
+        )
+
+
 def is_fitted(model: Any) -> bool:
     """Whether a model is ready to predict. One that cannot be fitted is."""
     if not hasattr(model, "fit"):
         return True
-    from sklearn.exceptions import NotFittedError
-    from sklearn.utils.validation import check_is_fitted
-
     try:
         check_is_fitted(model)
     except NotFittedError:
         return False
     return True
+
+
+def _predicts_classes(model: Any, task: Task) -> bool:
+    """A multi-label classifier numbers its outputs from 0, which a table's classes may do too."""
+    labels = getattr(model, "classes_", None)
+    if not isinstance(labels, np.ndarray) or labels.ndim != 1 or getattr(model, "multi_output_", False):
+        return False
+    is_numbering = labels.tolist() == list(range(len(task.table.attributes)))
+    if is_numbering and (set(labels.tolist()) != set(task.seen) or getattr(model, "multilabel_", False)):
+        return False
+    return bool((positions(labels.tolist(), task.table.classes) >= 0).all())
 
 
 def _note_ties(task: Task, links: dict[str, np.ndarray]) -> None:
@@ -75,13 +118,15 @@ def _note_ties(task: Task, links: dict[str, np.ndarray]) -> None:
 
 def _class_priors(task: Task, priors: Any) -> np.ndarray:
     """Weights by class name, or one for each candidate in order. Equal by default."""
-    if priors is None:
+    if priors is None or (isinstance(priors, str) and priors == "uniform"):
         priors = np.ones(len(task.candidates))
     elif hasattr(priors, "keys"):
         named = dict(zip(task.table.select(list(priors.keys())).classes, dict(priors).values(), strict=True))
         if absent := [name for name in task.candidates if name not in named]:
             raise ValueError(f"class_priors has no weight for {listing(absent)}. Give one for every candidate.")
         priors = [named[name] for name in task.candidates]
+    elif isinstance(priors, str):
+        raise ValueError(f"class_priors must be 'uniform' or a weight for each candidate; got {priors!r}.")
     weights = np.asarray(priors, dtype=float)
     if weights.shape != (len(task.candidates),) or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
         raise ValueError(f"class_priors needs a weight, not negative, for each of {listing(task.candidates)}.")
@@ -91,6 +136,7 @@ def _class_priors(task: Task, priors: Any) -> np.ndarray:
 def _attribute_priors(task: Task, priors: Any, linked: Sequence[str]) -> dict[str, float]:
     """ "empirical", one probability for all, one for each attribute in order, or some by name."""
     names = task.table.attributes
+    priors = "empirical" if priors is None else priors
     if isinstance(priors, str):
         if priors not in ("empirical", "uniform"):
             raise ValueError(f"attribute_priors must be 'empirical', 'uniform' or probabilities; got {priors!r}.")

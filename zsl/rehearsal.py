@@ -18,13 +18,14 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing, get_tags
 
 from graphs import Network
-from zsl.evaluation.metrics import accuracy, class_weights
+from zsl.evaluation.metrics import accuracy
 from zsl.notes import Note, note
 from zsl.progress import track
 from zsl.reuse import reused
 from zsl.sampling import some_of_each
 from zsl.svm import shared_kernels
 from zsl.task import Task, Training
+from zsl.tempering import LEAST_LOG
 from zsl.training import apply_variant, training_rows, variant_steps
 
 ROWS = 6000  # of the training rows take part, so the cost does not grow with the data
@@ -56,7 +57,7 @@ class Rehearsal:
         """Log-probabilities and true columns for the rows of the held-out classes, with only those competing."""
         log_probs, truth, is_unseen = self.generalized
         rows = is_unseen[truth]
-        logs = log_softmax(log_probs[rows][:, is_unseen].clip(min=-1e6), axis=1)
+        logs = log_softmax(log_probs[rows][:, is_unseen].clip(min=LEAST_LOG), axis=1)
         return logs, (is_unseen.cumsum() - 1)[truth[rows]]
 
 
@@ -87,17 +88,8 @@ def edited(staged: list[Rehearsal], variant: Any) -> list[Rehearsal]:
     return staged
 
 
-def held_out_loss(staged: Sequence[Rehearsal]) -> float:
-    """The zero-shot log-loss, with each class counting alike."""
-    return float(np.mean([balanced_log_loss(*each.zero_shot) for each in staged]))
-
-
 def held_out_accuracy(staged: Sequence[Rehearsal]) -> float:
     return float(np.mean([accuracy(*each.zero_shot) for each in staged]))
-
-
-def balanced_log_loss(log_probs: np.ndarray, truth: np.ndarray) -> float:
-    return float(-class_weights(truth) @ log_probs[np.arange(len(truth)), truth])
 
 
 def stock_rehearsals(task: Task, training: Training, full_size: bool = False) -> list[Rehearsal]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -76,6 +76,10 @@ class Task:
                 "classes to be recognised, hold some out, or pass candidates='all'."
             )
         return cls(table, seen, chosen)
+
+    def sorted(self) -> Task:
+        """scikit-learn's metrics take the columns of ``predict_proba`` to be in sorted order."""
+        return replace(self, seen=tuple(sorted(self.seen)), candidates=tuple(sorted(self.candidates)))
 
     def learn(self, name: str, compute: Callable[[Training], T]) -> T:
         """``compute(training)`` during ``fit``, and the remembered result when the candidates change later."""

@@ -14,6 +14,8 @@ import numpy as np
 from graphs import CPD, Network
 from graphs.errors import listing
 from zsl.progress import track
+from zsl.table import AttributeTable
+from zsl.table.names import Name, factorize
 from zsl.task import Task, Training
 
 
@@ -82,3 +84,15 @@ def _takes_task(edit: Callable[..., Network]) -> bool:
     positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
     parameters = inspect.signature(edit).parameters.values()
     return sum(each.kind in positional and each.default is each.empty for each in parameters) > 1
+
+
+def named_like(table: AttributeTable, y: Any) -> AttributeTable:
+    """The table with numbered classes as integers or as text, as in ``y``, so that predictions equal labels."""
+    labels = factorize(y)[1]
+    if isinstance(table.classes[0], int) and labels and all(isinstance(label, str) for label in labels):
+        names: tuple[Name, ...] = tuple(map(str, table.classes))
+    elif all(isinstance(label, int) for label in labels) and all(str(name).isdecimal() for name in table.classes):
+        names = tuple(map(int, table.classes))
+    else:
+        return table
+    return table.from_parts(names, table.attributes, table.values, table.strengths, table.numbers, table.scale)

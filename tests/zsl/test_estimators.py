@@ -19,7 +19,6 @@ from sklearn.utils import estimator_checks
 
 import graphs
 import zsl
-from zsl import estimators
 
 both = pytest.mark.parametrize("Model", [zsl.DAP, zsl.IAP])
 
@@ -178,7 +177,7 @@ def test_a_precomputed_kernel_works_with_unknown_entries(world):
 def test_rows_are_predicted_in_batches(world, monkeypatch):
     model = zsl.DAP(world.table, GaussianNB()).fit(world.X, world.y)
     whole = model.predict_log_proba(world.X_new)
-    monkeypatch.setattr(estimators, "BATCH_ROWS", 7)
+    monkeypatch.setattr("zsl.prediction.BATCH_ROWS", 7)
     assert_allclose(model.predict_log_proba(world.X_new), whole, atol=1e-9)
 
 
@@ -191,9 +190,49 @@ def test_scoring_seen_classes_lets_them_compete_and_says_so(world):
 @both
 def test_bad_input_names_its_cause(world, Model):
     model = Model(world.table)
-    with pytest.raises(ValueError, match="no class 'clas 03' .did you mean 'class 03'"):
+    with pytest.raises(ValueError, match=r"no class 'clas 03' .did you mean 'class 03'"):
         model.fit(world.X, np.where(world.y == world.y[0], "clas 03", world.y))
-    with pytest.raises(ValueError, match="NaN"):
+    with pytest.raises(ValueError, match=r"NaN"):
         model.fit(np.where(world.X > 5, np.nan, world.X), world.y)
-    with pytest.raises(ValueError, match="15 features.*expecting 16"):
+    with pytest.raises(ValueError, match=r"15 features.*expecting 16"):
         model.fit(world.X, world.y).predict(world.X_new[:, 1:])
+
+
+def test_a_variant_may_restrict_or_extend_the_candidates(world):
+    plain = zsl.DAP(world.table, GaussianNB()).fit(world.X, world.y)
+    names, looks = plain.classes_.tolist(), world.table.to_frame().loc[plain.classes_[0]].astype(bool).to_dict()
+    fewer = clone(plain).set_params(variant=lambda network: network.restrict("z", names[:0:-1])).fit(world.X, world.y)
+    assert fewer.classes_.tolist() == names[1:]
+    hits = fewer.predict(world.X_new) == world.y_new
+    assert fewer.score(world.X_new, world.y_new) == pytest.approx(
+        np.mean([hits[world.y_new == n].mean() for n in names])
+    )
+
+    more = clone(plain).set_params(variant=lambda network: network.extend("z", {"a twin": looks})).fit(world.X, world.y)
+    assert more.classes_.tolist() == ["a twin", *names]
+    relabelled = np.where(world.y_new == names[0], "a twin", world.y_new)
+    assert more.score(world.X_new, relabelled) == pytest.approx(plain.score(world.X_new, world.y_new))
+    with pytest.raises(ValueError, match="inconsistent numbers"):
+        plain.score(world.X_new, world.y_new[:5])
+
+
+def test_a_fitted_classifier_of_classes_cannot_pass_for_attribute_detectors(world):
+    rows = np.isin(world.y, np.unique(world.y)[:10])  # as many classes as there are attributes
+    of_classes = GaussianNB().fit(world.X[rows], world.y[rows])
+    with pytest.raises(ValueError, match="predicts classes"):
+        zsl.DAP(world.table, of_classes).fit(world.X[rows], world.y[rows])
+    detectors = zsl.CalibratedSVM().fit(world.X, world.table.values[world.table.index(world.y)])
+    with pytest.warns(zsl.Note, match="fitted already"):
+        assert zsl.DAP(world.table.to_frame(), detectors).fit(world.X, world.y).score(world.X_new, world.y_new) > 0.5
+
+
+def test_the_default_priors_can_be_spelled_out(world):
+    spelled = zsl.DAP(world.table, GaussianNB(), class_priors="uniform", attribute_priors=None).fit(world.X, world.y)
+    plain = zsl.DAP(world.table, GaussianNB(), candidates="all").fit(world.X, world.y)
+    assert np.allclose(spelled.with_candidates("all").predict_proba(world.X_new), plain.predict_proba(world.X_new))
+
+
+@pytest.mark.parametrize("mistake", [{"engine": "lopy"}, {"variant": "nosy"}])
+def test_a_misspelt_name_is_reported_before_any_training(world, mistake):
+    with pytest.raises(ValueError, match="Did you mean"):
+        zsl.DAP(world.table, **mistake).fit(np.full_like(world.X, np.nan), world.y)

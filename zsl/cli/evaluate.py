@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from zsl.cli.outputs import Report, given_options, require_csv_name, require_html_name, require_own_files
+
 commands = typer.Typer()
 
 METHOD_HELP = (
@@ -17,6 +19,7 @@ METHOD_HELP = (
 
 @commands.command()
 def evaluate(
+    context: typer.Context,
     data: Annotated[Path, typer.Argument(help="A benchmark's folder, a feature file, or a folder of photos.")],
     method: Annotated[list[str] | None, Option("--method", "-m", metavar="NAME", help=METHOD_HELP)] = None,
     attributes: Annotated[Path | None, Option(metavar="FILE", help="The table, if it is not with the data.")] = None,
@@ -35,6 +38,7 @@ def evaluate(
     as_json: Annotated[bool, Option("--json", help="Print a list with an object for each method.")] = False,
     scores: Annotated[Path | None, Option(metavar="FILE", help="Write each class's scores as CSV.")] = None,
     predictions: Annotated[Path | None, Option(metavar="FILE", help="Write each row's prediction as CSV.")] = None,
+    report: Report = None,
     jobs: Annotated[int, Option(metavar="N", help="Spread the runs over N processes.")] = 1,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the runs over a Dask cluster.")] = None,
     resume: Annotated[Path | None, Option(metavar="FOLDER", help="Keep finished runs here, and skip them.")] = None,
@@ -51,10 +55,13 @@ def evaluate(
     if unseen is not None and folds is not None and not seen_only:
         raise ValueError("--unseen and --folds both choose the classes to hold out; give one, or add --seen-only")
     exports = [(scores, evaluation.per_class_table), (predictions, evaluation.predictions_table)]
-    _require_own_files([scores, predictions], [data, attributes, test])
+    require_csv_name(scores, predictions)
+    require_html_name(report)
+    require_own_files([scores, predictions, report], [data, attributes, test])
     methods = as_methods(method or ["dap", "iap"])
     with ExitStack() as files:
         drafts = [(files.enter_context(atomic_path(path)), table) for path, table in exports if path]
+        page = report and files.enter_context(atomic_path(report))
         dataset = load_dataset(
             data, attributes=attributes, label=label, test=test, unseen=unseen, features=features, backbone=backbone
         )
@@ -68,6 +75,8 @@ def evaluate(
             seeds=seed or 0,
             classifier=classifier,
             engine=engine,
+            attributes=bool(report),
+            keep_models="first" if report and not resume else False,
             jobs=jobs,
             scheduler=scheduler,
             resume=resume,
@@ -76,13 +85,8 @@ def evaluate(
         for draft, table in drafts:
             frame = table(results)
             write_csv(draft, frame.columns, frame.itertuples(index=False))
+        if page:
+            from zsl.report import evaluation_report
 
-
-def _require_own_files(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    taken = {path.expanduser().resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if path.suffix.lower() in (".xlsx", ".xls", ".tsv", ".json"):
-            raise ValueError(f"{path}: it is written as CSV; give a name that ends in .csv")
-        if path.expanduser().resolve() in taken:
-            raise ValueError(f"{path} is named twice, and would be overwritten; choose another name")
-        taken.add(path.expanduser().resolve())
+            title = f"Zero-shot evaluation on {data.resolve().name}"
+            evaluation_report(results, dataset, title=title, settings=given_options(context)).write(page)

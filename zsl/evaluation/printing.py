@@ -9,6 +9,8 @@ from typing import Any
 
 import pandas as pd
 
+from zsl.columns import aligned
+
 from .comparison import compare
 from .result import TOP, Result
 from .summary import by_method, summarise, summary_table
@@ -41,7 +43,7 @@ def as_text(results: Sequence[Result]) -> str:
     columns = {label: summary[name].map(_percent) for name, label in PERCENT.items() if name in summary}
     columns |= {label: summary[name].map("{:.3f}".format) for name, label in DECIMAL.items()}
     columns["seconds"] = summary["seconds"].map("{:.1f}".format)
-    parts = [_table(pd.DataFrame(columns).rename(labels)), _breakdown(methods, labels)]
+    parts = [aligned(pd.DataFrame(columns).rename(labels)), _breakdown(methods, labels)]
     if len(methods) > 1:
         parts.append(_tests(compare(results).rename(labels)))
     remarks = [
@@ -64,7 +66,7 @@ def _breakdown(methods: dict[str, list[Result]], labels: dict[str, str]) -> str:
     if len(frame) > MOST_CLASSES:
         return ""
     frame = frame.rename(columns=labels).map(_percent)
-    return _table((frame.T if len(frame.columns) > len(frame) else frame).rename_axis(score))
+    return aligned((frame.T if len(frame.columns) > len(frame) else frame).rename_axis(score))
 
 
 def _tests(table: pd.DataFrame) -> str:
@@ -78,19 +80,7 @@ def _tests(table: pd.DataFrame) -> str:
     }
     corrected = ", with Holm's correction" * (len(table) > 1)
     title = f"Against {table['baseline'].iloc[0]}, in points on the n unseen classes (permutation test{corrected})"
-    return f"{title}\n{_table(pd.DataFrame(columns))}"
-
-
-def _table(frame: pd.DataFrame) -> str:
-    """Names to the left and figures to the right, never wrapped."""
-    from rich.cells import cell_len
-
-    rows = [[str(frame.index.name or ""), *map(str, frame.columns)], *([*map(str, row)] for row in frame.itertuples())]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    gaps = [[" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)] for row in rows]
-    return "\n".join(
-        "  ".join([row[0] + gap[0], *map(str.__add__, gap[1:], row[1:])]) for row, gap in zip(rows, gaps, strict=True)
-    )
+    return f"{title}\n{aligned(pd.DataFrame(columns))}"
 
 
 def _run(run: Result) -> str:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import joblib
 
@@ -41,7 +42,7 @@ def evaluate(
     classifier: Any = None,
     engine: Any = "exact",
     attributes: bool = False,
-    keep_models: bool = False,
+    keep_models: bool | Literal["first"] = False,
     jobs: int = 1,
     scheduler: str | None = None,
     resume: str | Path | None = None,
@@ -63,13 +64,13 @@ def evaluate(
     classifier, engine
         By name or as objects, for the methods that leave them open.
     attributes, keep_models
-        Whether each result keeps p(aₘ | x) for its rows, and its fitted model.
+        Whether each result keeps p(aₘ | x) for its rows, and its fitted model: with "first", only on the first split.
     jobs, scheduler
         Spread the runs over so many local processes, or over the Dask cluster at this address.
     resume
         A folder that keeps each finished run. Runs that are found there are not done again.
     """
-    chosen, options = as_methods(methods), Options(classifier, engine, attributes, keep_models)
+    chosen, options = as_methods(methods), Options(classifier, engine, attributes, bool(keep_models))
     resolve_engine(engine)
     if isinstance(classifier, str) and classifier not in CLASSIFIERS:
         raise unknown("a classifier", classifier, CLASSIFIERS)
@@ -93,7 +94,7 @@ def evaluate(
     is_spread = bool(left) and (scheduler is not None or jobs != 1)
     finished = _spread(dataset, left, options, jobs, scheduler) if is_spread else _in_turn(dataset, left, options)
     for each, result in finished:
-        done[each] = result
+        done[each] = replace(result, model=None) if keep_models == "first" and each[0] is not splits[0] else result
         if journal:
             journal.write(result, each[1])
     return [done[each] for each in runs]

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from graphs import Network, Table
 from graphs.cpds.classifier import Predicted
 from zsl.evaluation.metrics import harmonic_mean, seen_unseen_curve
-from zsl.rehearsal import Rehearsal, edited, held_out_loss, rehearsals
+from zsl.rehearsal import Rehearsal, edited, rehearsals
 from zsl.task import Task
+from zsl.tempering import WEIGHTS, best_blend
 
 from .parts import fresh, partitioned
 
-WEIGHTS = (1e-3, 30.0)
+MOST_STEPS = 6
 MOST_BONUS = 600.0  # in nats; the gate's odds must fit a float
 
 
@@ -49,8 +49,17 @@ def tempered(network: Network, *, weight: float) -> Network:
 
 
 def calibrated(network: Network, task: Task) -> Network:
-    """Temper by the weight that gives held-out seen classes the least log-loss."""
-    return tempered(network, weight=task.learn("weight", lambda _: best_weight(rehearsals(task))))
+    """Temper by the weight that gives held-out seen classes the least log-loss.
+
+    One weight is learned for unseen candidates alone, and one for when seen classes compete too.
+    """
+
+    def learned(_: object) -> list[float]:
+        staged = rehearsals(task)
+        return [best_weight(staged, generalized) for generalized in (False, True)]
+
+    has_seen = not set(task.seen).isdisjoint(network.states("z"))
+    return tempered(network, weight=task.learn("weights", learned)[has_seen])
 
 
 def gate(network: Network, task: Task) -> Network:
@@ -68,14 +77,16 @@ def gate(network: Network, task: Task) -> Network:
     return network.replace(Gate.of(network[node], bonus))
 
 
-def best_weight(staged: list[Rehearsal]) -> float:
-    if not staged:
-        return 1.0
-
-    def loss(log_weight: float) -> float:
-        return held_out_loss(edited(staged, partial(tempered, weight=np.exp(log_weight))))
-
-    return float(np.exp(minimize_scalar(loss, bounds=np.log(WEIGHTS), options={"xatol": 0.03}).x))
+def best_weight(staged: list[Rehearsal], generalized: bool) -> float:
+    """Under 0/1 links, tempering scales the log-posteriors and one step finds the weight. Otherwise it takes a few."""
+    weight, tried = 1.0, staged
+    for _ in range(MOST_STEPS if staged else 0):
+        (step,) = best_blend([each.generalized[:2] if generalized else each.zero_shot for each in tried]).weights
+        last, weight = weight, float(np.clip(weight * step, *WEIGHTS))
+        if abs(weight / last - 1) < 0.05:
+            break
+        tried = edited(staged, partial(tempered, weight=weight))
+    return weight
 
 
 def best_bonus(staged: list[Rehearsal]) -> float:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphs import Computed, Mixture, Network, Sensor, Table
+from graphs.cpds.table import soften
 from zsl.estimators import DAP, IAP
 from zsl.task import Task
 
@@ -23,8 +24,8 @@ def coupled(network: Network, slip: float = 0.4) -> Network:
         raise ValueError("coupled is a variant of IAP's plain layer y → aₘ. Use iap+coupled, before other variants.")
     if not 0 < slip <= 0.5:
         raise ValueError(f"The slip of coupled must be above 0 and at most 0.5; got {slip}.")
-    tables = [Table(cpd.node, cpd.links, "y", cpd.states) for cpd in mixtures]
-    return network.replace(network["y"].classifier, *tables).soften(slip, [cpd.node for cpd in tables])
+    tables = [Table(cpd.node, soften(cpd.links, slip), "y", cpd.states) for cpd in mixtures]
+    return network.replace(network["y"].classifier, *tables)
 
 
 def fused(network: Network, task: Task) -> Network:
