@@ -25,9 +25,9 @@ def attribute_layer(task: Task, classifier: Any, floor: float) -> list[Classifie
     model = Precomputed(task.table.attributes) if classifier is None else classifier
     if not is_fitted(model):
         return [Classifier(name, model, "x", floor=floor) for name in task.table.attributes]
-    if _predicts_classes(model, task):
+    if _predicts_classes(classifier, task):
         raise ValueError(
-            f"The fitted classifier predicts classes, such as {listing(model.classes_.tolist(), 3)}, but DAP needs an "
+            f"The fitted classifier predicts classes, such as {listing(classifier.classes_.tolist(), 3)}, but DAP needs an "
             "output for each attribute. Use it with IAP; or to train it afresh, pass sklearn.base.clone(classifier)."
         )
     rates = enumerate(task.base_rates().items())

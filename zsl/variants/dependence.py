@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import entr
 
 from graphs import CPD, Classifier, Input, Mixture, Network, Table
+from graphs.cpds.base import frozen
 from graphs.cpds.classifier import Predicted, with_floor
 from graphs.errors import listing, unknown
 from zsl.notes import note
@@ -154,4 +155,7 @@ def _detector(network: Network, task: Task, training: Training, node: str, state
     labels = np.where(np.isnan(links).any(1), None, np.array(states, object)[links.argmax(1)])
     data = {"x": training.X, node: labels[task.table.select(task.seen).index(training.y)]}
     alone = Network([Input("x"), Classifier(node, old.learner, states=states, floor=old.floor)])
-    return alone.fit(data, weights=training.weights)[node]
+    fitted = alone.fit(data, weights=training.weights)[node]
+    if getattr(old.learner, "balanced", False):  # it was calibrated as if its labels were equally frequent
+        return fitted.changed(base_rate=frozen((fitted.base_rate > 0) / np.count_nonzero(fitted.base_rate)))
+    return fitted
