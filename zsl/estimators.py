@@ -224,7 +224,8 @@ class AttributeClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("Change the candidates first, and then call with_examples or transduced on the result.")
         model = copy.copy(self)
         model.table, model.candidates = table, candidates
-        task = Task.of(table, self.task_.seen, candidates).sorted()
+        task = Task.of(table, self.task_.seen, candidates)
+        task = replace(task.sorted(), seen=task.seen)  # what was learned is in this order, even if numbers became text
         if np.ndim(self.class_priors) and not hasattr(self.class_priors, "keys"):
             model.class_priors = dict(zip(self.task_.candidates, self.class_priors, strict=True))
         model.stock_ = self.stock_.edit(remove="z", add=[model._recipe()._declared(task, None)["z"]])
