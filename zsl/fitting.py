@@ -106,7 +106,7 @@ def _letters(name: Name) -> str:
 
 
 def _estimate(estimator: AttributeClassifier, X: Any, y: np.ndarray) -> Estimate | None:
-    """From the rehearsals that the gate was set on, so nothing more is trained. Each one's gate is set on the others."""
+    """From the rehearsals that the gate was set on, so nothing more is trained. Each has a gate from the others."""
     recipe, task = estimator._recipe(), estimator.task_
     training = training_rows(task, X, task.table.index(y), recipe)
     if len(task.seen) < LEAST_CLASSES or not (staged := edited(stock_rehearsals(task, training), recipe.variant)):

@@ -16,6 +16,7 @@ from zsl.notes import Note
 from zsl.saving.variants import VariantNeeded
 from zsl.table.names import CATEGORY, Name
 
+MOST_STEPS = 600  # descriptions between two classes that are tried
 NEGLIGIBLE = 0.005  # log-odds that would print as 0.00
 
 
@@ -66,7 +67,7 @@ class Reasons:
         others = [
             Reason(f"({len(rest)} more)", sum(each.log_odds for each in rest)),
             Reason("(prior)", self.prior),
-            Reason("(in combination)", self.remainder),
+            Reason("(remainder)", self.remainder),
         ]
         return shown + [each for each in others if abs(each.log_odds) >= NEGLIGIBLE]
 
@@ -74,15 +75,16 @@ class Reasons:
 def explain(model: Any, X: Any, state: Any = None, against: Any = None) -> list[Reasons]:
     """For each row, why a fitted estimator says ``state`` rather than ``against``: by default, the two likeliest.
 
-    A sensor under z weighs a whole description at once. Its share is told by attribute all the same: an attribute
-    adds half of what the log-odds would lose if the two classes swapped their entries for it.
+    A sensor under z weighs a whole description at once. It is told by attribute all the same: the rival's description
+    is turned into the class's an entry at a time, in several orders, and each attribute gets its mean gain. The
+    remainder is then what a seen class's own training rows add to its description.
     """
     network = model.network_
     found = reasons(network.bind({"x": X}), "z", state, against)
     has_sensor = any(isinstance(network[child], Sensor) for child in network.graph["z"])
     if has_sensor and hasattr(model, "with_classes") and model.class_priors is None:
         with suppress(VariantNeeded):
-            return [_by_swapping(model, _safe_indexing(X, [row]), why) for row, why in enumerate(found)]
+            return [_by_description(model, _safe_indexing(X, [row]), why) for row, why in enumerate(found)]
     return found
 
 
@@ -112,29 +114,31 @@ def reasons(bound: Network, node: str = "z", state: Any = None, against: Any = N
     return explained
 
 
-def _by_swapping(model: Any, x: Any, why: Reasons) -> Reasons:
-    """One query, in which the candidates are the two descriptions, each as it is and with one entry swapped."""
+def _by_description(model: Any, x: Any, why: Reasons) -> Reasons:
+    """Shapley values, from one query in which the steps of some paths between the two descriptions compete too."""
     table = model.task_.table
-    pair = table.index([why.state, why.against])
-    strengths = table.strengths[pair]
+    own, rival = table.index([why.state, why.against])
+    strengths = table.strengths[[own, rival]]
     differing = np.flatnonzero(np.nan_to_num(strengths[0], nan=2) != np.nan_to_num(strengths[1], nan=2))
-    swapped = np.vstack([np.zeros(len(table.attributes), bool), differing[:, None] == np.arange(strengths.shape[1])])
-    cells = [
-        np.vstack([np.where(swapped, each[other], each[own]) for own, other in (pair, pair[::-1])])
-        for each in (table.values, table.strengths, table.numbers)
-    ]
-    names = tuple(f"(what if {at})" for at in range(2 * len(swapped)))
+    if not (count := len(differing)):
+        return why
+    turns = np.random.default_rng(0).random((max(MOST_STEPS // 2 // count, 1), count)).argsort(1)
+    turns = np.vstack([turns, count - 1 - turns])  # (paths, differing): when each entry changes; each path both ways
+    changed = np.zeros((len(turns), count + 1, len(table.attributes)), bool)
+    changed[..., differing] = turns[:, None] < np.arange(count + 1)[:, None]
+    steps, places = np.unique(changed.reshape(-1, changed.shape[-1]), axis=0, return_inverse=True)
+
+    cells = (np.where(steps, each[own], each[rival]) for each in (table.values, table.strengths, table.numbers))
+    names = tuple(f"(step {at})" for at in range(len(steps)))
     with warnings.catch_warnings(action="ignore", category=Note):  # such as that these candidates tie
         trial = model.with_classes(table.from_parts(names, table.attributes, *cells, table.scale))
-        trial = trial.with_candidates(names)
-    logs = trial.predict_log_proba(x)[0, trial.task_.table.select(trial.classes_).index(names)].reshape(2, -1)
-    odds = logs[0] - logs[1]
+    logs = trial.predict_log_proba(x)[0, trial.task_.table.select(trial.classes_).index(names)]
+    gains = np.take_along_axis(np.diff(logs[places].reshape(len(turns), -1)), turns, 1).mean(0)
     parts = [
-        Reason(table.attributes[column], amount, expected=tuple(strengths[:, column].tolist()))
-        for column, amount in zip(differing, ((odds[0] - odds[1:]) / 2).tolist(), strict=True)
+        Reason(table.attributes[column], gain, expected=tuple(strengths[:, column].tolist()))
+        for column, gain in zip(differing, gains.tolist(), strict=True)
     ]
-    remainder = why.log_odds - why.prior - sum(each.log_odds for each in parts)
-    return replace(why, remainder=remainder, parts=_ranked(parts))
+    return replace(why, remainder=why.log_odds - why.prior - float(gains.sum()), parts=_ranked(parts))
 
 
 def _ranked(parts: list[Reason]) -> tuple[Reason, ...]:

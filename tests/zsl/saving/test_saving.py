@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zipfile
 from functools import partial
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -206,3 +207,21 @@ def test_graphs_points_to_zsl_for_a_model_that_it_does_not_know(world, file):
     zsl.save(world.table, file)
     with pytest.raises(ValueError, match=r"zsl\.load"):
         graphs.load(file)
+
+
+def test_a_file_of_format_version_1_still_gives_the_answers_that_it_gave():
+    """The file is never written again. It holds models, their inputs, and their answers on the day it was made."""
+    stored = zsl.load(Path(__file__).with_name("version-1.zsl"))
+    X, photos, answers = stored["X"], stored["photos"], stored["answers"]
+    found = {
+        "network": stored["network"].bind({"x": X}).query("z").probs,
+        "dap": stored["dap"].predict_proba(X),
+        "iap": stored["iap"].with_candidates("all").predict_proba(X),
+        "auto": stored["auto"].with_classes({"new": {"a0": 1, "a1": 0}}).predict_proba(X),
+        "photo model": stored["photo model"].predict_proba(photos),
+        "learned": stored["learned"].score(photos),
+        "bank": stored["bank"]["king"].score(photos),
+    }
+    assert found.keys() == answers.keys()
+    for name, answer in answers.items():
+        np.testing.assert_allclose(found[name], answer, atol=2e-3, err_msg=name)
