@@ -27,8 +27,8 @@ def attribute_layer(task: Task, classifier: Any, floor: float) -> list[Classifie
         return [Classifier(name, model, "x", floor=floor) for name in task.table.attributes]
     if _predicts_classes(classifier, task):
         raise ValueError(
-            f"The fitted classifier predicts classes, such as {listing(classifier.classes_.tolist(), 3)}, but DAP needs an "
-            "output for each attribute. Use it with IAP; or to train it afresh, pass sklearn.base.clone(classifier)."
+            f"The fitted classifier predicts classes, such as {listing(classifier.classes_.tolist(), 3)}, but DAP "
+            "needs an output for each attribute. Use it with IAP, or pass sklearn.base.clone(classifier) to train it."
         )
     rates = enumerate(task.base_rates().items())
     return [Classifier(name, model, "x", columns=m, base_rate=rate, floor=floor) for m, (name, rate) in rates]

@@ -8,6 +8,7 @@ from graphs import Network, Signature
 from graphs.cpds.base import frozen
 from zsl.training import without_z
 
+from .parts import base_rates
 from .sensors import DirectionSensor, GaussianSensor, LinearSensor, read
 
 WORTH = 5.0  # of a description, in examples
@@ -36,9 +37,8 @@ def _relinked(network: Network, truth: np.ndarray, shares: np.ndarray) -> Signat
 
     On unseen classes they stray from their base rates less far than the truth does, so that is scaled up first.
     """
-    z, bare = network["z"], without_z(network)
-    found, resting = bare.marginals(z.links), bare.temper(0).marginals(z.links)
-    rates = {name: resting[name].probs[0] for name in z.links}
+    z = network["z"]
+    found, rates = without_z(network).marginals(z.links), base_rates(network, z.links)
     links = {name: np.where(np.isnan(link), rates[name], link) for name, link in z.links.items()}
     strayed = {name: found[name].probs - rates[name] for name in links}
     said, true = np.hstack([*strayed.values()]), np.hstack([links[name][truth] - rates[name] for name in links])

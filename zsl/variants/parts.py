@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import networkx as nx
@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from graphs import Network, Signature, Table
 from graphs.cpds.base import frozen
+from graphs.resting import at_rest
 from zsl.task import Task, Training
 
 
@@ -55,3 +56,9 @@ def silenced(network: Network) -> Network:
     readers = [cpd for cpd in network.cpds if network.value_parents(cpd)]
     resting = [cpd.at_rest(network) for cpd in readers if cpd.node in network.discrete]
     return network.edit(replace=resting, remove=[cpd.node for cpd in readers if cpd.node not in network.discrete])
+
+
+def base_rates(network: Network, names: Iterable[str]) -> dict[str, np.ndarray]:
+    """(states,) for each attribute: what the network believes of it before it reads x."""
+    resting = Network(at_rest(network, names := list(names)).values())
+    return {name: found.probs[0] for name, found in resting.marginals(names).items()}

@@ -64,7 +64,7 @@ def test_noise_nodes_discount_a_detector_that_fails_on_held_out_classes(world):
     network = zsl.DAP(zsl.AttributeTable(frame), variant="noisy").fit(world.X, world.y).network_
     trust = {name: np.trace(network[name].probs) - 1 for name in frame}
     assert network["a0"].parents == ("a0 (detected)",)
-    assert trust.pop("unseeable") < 0.3 < np.median(list(trust.values()))
+    assert trust.pop("unseeable") < np.median(list(trust.values())) - 0.2
 
 
 def test_the_chow_liu_tree_has_the_most_mutual_information(world):
