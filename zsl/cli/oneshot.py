@@ -13,8 +13,8 @@ from zsl.cli.outputs import Report, given_options, require_html_name
 commands = typer.Typer()
 
 METHOD_HELP = (
-    "Repeat it to compare methods. The ablations are cross-unit-weights, cross-random-places, random-places, "
-    "stand-alone-unwhitened, stand-alone-2005, stand-alone-informed and nearest-informed. "
+    "Repeat it to compare methods. The others are cross-two-images, cross-unit-weights, cross-random-places, "
+    "random-places, stand-alone-unwhitened, stand-alone-2005, stand-alone-informed and nearest-informed. "
     "[default: cross, stand-alone, nearest, cross-2005, unit-weights]"
 )
 MAPS_HELP = "gradients or grey, for every method. [default: grey for the 2005 methods, else gradients]"

@@ -38,10 +38,9 @@ class Method:
     plain: bool = False
 
 
-def borrowing(recipe: Borrowing) -> Method:
-    """Cross-generalization from the first example alone."""
+def borrowing(recipe: Borrowing, examples: int = 1) -> Method:
     return Method(
-        lambda episode: recipe.learn(episode.bank, episode.examples[:1], episode.name),
+        lambda episode: recipe.learn(episode.bank, episode.examples[:examples], episode.name),
         plain=recipe.threshold_factor is not None,
     )
 
@@ -63,6 +62,7 @@ def informed(method: Method) -> Method:
 _NEAREST = Method(lambda episode: Nearest(episode.examples[:1]))
 
 METHODS = {name: borrowing(recipe) for name, recipe in RECIPES.items()} | {
+    "cross-two-images": borrowing(Borrowing(), examples=2),
     "stand-alone": stand_alone(StandAlone()),
     "stand-alone-unwhitened": stand_alone(StandAlone(whitening=0)),
     "stand-alone-2005": stand_alone(StandAlone(25, 200, whitening=None, soft=False, mirror=False), plain=True),
