@@ -47,11 +47,16 @@ def constructed(cls: Any, state: State) -> Any:
 
 @dataclass(frozen=True)
 class Entry:
-    """Where a class is defined today, as ``module:name``, and how an instance becomes plain values and back."""
+    """Where a class is found today, as ``module:name``, and how an instance becomes plain values and back."""
 
     place: str
     state: Callable[[Any], State] = attributes_of
     build: Callable[[Any, State], Any] = with_attributes
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the attributes are all there is to it, so that skops can hold it too."""
+        return self == Entry(self.place)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +70,22 @@ class Catalogue:
         return Catalogue({**self.entries, **added})
 
     def name_of(self, cls: type) -> str | None:
-        return self._names.get(f"{cls.__module__}:{cls.__qualname__}")
+        return next((name for name, each in self.called(cls.__name__).items() if each is cls), None)
+
+    def called(self, class_name: str) -> dict[str, type]:
+        """The classes that Python calls so, by their names in files."""
+        return {name: pkgutil.resolve_name(self.entries[name].place) for name in self._names.get(class_name, ())}
 
     def build(self, name: str, state: State) -> Any:
         entry = self.entries[name]
         return entry.build(pkgutil.resolve_name(entry.place), state)
 
     @cached_property
-    def _names(self) -> dict[str, str]:
-        return {entry.place: name for name, entry in self.entries.items()}
+    def _names(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name, entry in self.entries.items():
+            names.setdefault(entry.place.partition(":")[2], []).append(name)
+        return names
 
 
 @cache

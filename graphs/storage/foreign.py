@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from graphs.storage.archive import MAX_BYTES, Damaged, check_memory, check_size
-from graphs.storage.catalogue import Catalogue, Entry
-from graphs.storage.trust import untrusted
+from graphs.storage.catalogue import Catalogue
+from graphs.storage.trust import dotted, untrusted
 
 # Parts of scikit-learn's estimators that skops does not list. They hold plain values; trees are checked below.
 PARTS = frozenset(
@@ -35,9 +35,8 @@ def dump_foreign(values: list[Any], catalogue: Catalogue) -> bytes:
     from skops.io.exceptions import UnsupportedTypeException
 
     kinds = ", ".join(sorted({type(value).__name__ for value in values}))
-    special = {entry.place for entry in catalogue.entries.values() if entry != Entry(entry.place)}
     for part in _parts(values):
-        if f"{type(part).__module__}:{type(part).__qualname__}" in special and _is_ours(part):
+        if _is_ours(part) and (name := catalogue.name_of(type(part))) and not catalogue.entries[name].is_plain:
             raise ValueError(
                 f"a {type(part).__name__} cannot be saved inside a {kinds}; save the fitted model itself, such as "
                 "a search's best_estimator_, alone or in a Pipeline"
@@ -61,8 +60,9 @@ def load_foreign(data: bytes, catalogue: Catalogue, trusted: set[str]) -> list[A
     check_memory(size)
     from skops import io as skops
 
-    ours = {entry.place.replace(":", ".") for entry in catalogue.entries.values() if entry == Entry(entry.place)}
     needed = skops.get_untrusted_types(data=data)
+    known = (each for name in needed for each in catalogue.called(name.rpartition(".")[2]).items())
+    ours = {dotted(cls) for name, cls in known if catalogue.entries[name].is_plain}
     if strangers := set(needed) - PARTS - ours - trusted:
         raise untrusted(strangers)
     try:
@@ -75,7 +75,7 @@ def load_foreign(data: bytes, catalogue: Catalogue, trusted: set[str]) -> list[A
 
 
 def _is_ours(value: Any) -> bool:
-    return type(value).__module__.partition(".")[0] not in ("sklearn", "pandas", "networkx")
+    return type(value).__module__.partition(".")[0] not in ("sklearn", "pandas")
 
 
 def _parts(value: Any) -> Iterator[Any]:

@@ -35,7 +35,7 @@ def plot_calibration(results: Result | Iterable[Result], ax: Axes | None = None)
         lines += ax.plot(*points, color=colour, linewidth=1, alpha=0.6)
         sizes = 6 + 260 * bins.rows[filled] / bins.rows.sum()
         ax.scatter(*points, sizes, colour, alpha=0.8, linewidths=0, clip_on=False, zorder=3)
-        labels.append(f"{short(result.method)}: error {result.scores()['calibration_error']:.3f}")
+        labels.append(f"{short(result.label, 40)}: error {result.scores()['calibration_error']:.3f}")
     legend(ax, lines, labels, loc="best")
     return ax
 
@@ -47,7 +47,7 @@ def plot_seen_unseen(results: Result | Iterable[Result], ax: Axes | None = None)
         curve, scores = result.seen_unseen_curve(), result.scores()
         lines += ax.plot(curve.unseen, curve.seen, color=colour, linewidth=1.4, clip_on=False)
         ax.scatter(scores["unseen"], scores["seen"], 40, colour, clip_on=False, zorder=3)
-        labels.append(f"{short(result.method)}: area {curve.area:.3f}")
+        labels.append(f"{short(result.label, 40)}: area {curve.area:.3f}")
     legend(ax, lines, labels, loc="best")
     return ax
 

@@ -41,12 +41,13 @@ def titles(ax: Axes, x: str = "", y: str = "") -> None:
 
 
 def name_ticks(axis: Any, names: Sequence[object], most: int = 100, size: float = POINTS) -> None:
-    """A name at each of 0, 1, 2, …, unless there are too many to read. Long ones stand upright on an x axis."""
-    texts = [short(name) for name in names] if len(names) <= most else []
+    """A name at each of 0, 1, 2, …, or at even steps if there are too many to read. Long ones stand upright."""
+    places = range(0, len(names), 1 if len(names) <= most else -(-2 * len(names) // most))
+    texts = [short(names[at]) for at in places]
     room = axis.axes.bbox.width / axis.axes.figure.dpi * 72 / max(len(texts), 1)  # points for each
     is_upright = axis.axis_name == "x" and letters(texts) > max(room / (0.62 * size), 1)
     size += 2 * (letters(texts) == 1 and room > 20)
-    axis.set_ticks(np.arange(len(texts)), texts, color=INK, size=size, rotation=90 * is_upright, **text_style(texts))
+    axis.set_ticks(places, texts, color=INK, size=size, rotation=90 * is_upright, **text_style(texts))
 
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:

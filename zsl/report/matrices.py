@@ -56,7 +56,7 @@ def plot_confusion(result: Result, ax: Axes | None = None) -> Axes:
     ax.imshow(shares, BLUES, vmin=0, vmax=1, interpolation="none")
     names = [result.classes[column] for column in order]
     for axis in (ax.xaxis, ax.yaxis):
-        name_ticks(axis, names, 30, POINTS - 2 * (len(names) > 20))
+        name_ticks(axis, names, int(ax.bbox.height / ax.figure.dpi * 9), POINTS - 2 * (len(names) > 20))
     titles(ax, "predicted class", "true class")
     _separate(ax, shares.shape)
     if len(names) <= MOST_NUMBERED:

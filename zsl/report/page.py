@@ -103,11 +103,11 @@ def drawn_network(network: Network, title: str, caption: str = "") -> Plot:
 
     def paint(ax: Axes) -> None:
         network.draw(ax)
-        size = [high - low for low, high in (ax.get_xlim(), ax.get_ylim())]  # its units are inches
+        width, height = (high - low for low, high in (ax.get_xlim(), ax.get_ylim()))  # its units are inches
         ax.clear()
-        ax.figure.set_size_inches(*size)  # type: ignore[union-attr]
+        ax.figure.set_size_inches(width, height)  # type: ignore[union-attr]
         network.draw(ax)
-        widths.append(size[0])
+        widths.append(width)
 
     widths: list[float] = []
     return Plot(drawn(paint, 1, 1), title, caption, wide=widths[0] > 0.7 * ACROSS)

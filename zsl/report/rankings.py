@@ -23,9 +23,9 @@ MOST_NAMED = 110
 def plot_class_accuracy(results: Iterable[Result], ax: Axes | None = None) -> Axes:
     """Each unseen class's accuracy under each method, as the mean over the runs in which it was unseen."""
     columns = {}
-    for method, runs in by_method(results).items():
+    for runs in by_method(results).values():
         classes = pd.concat([run.per_class() for run in runs])
-        columns[method] = 100 * classes["accuracy"][classes["unseen"]].groupby(level=0).mean()
+        columns[runs[0].label] = 100 * classes["accuracy"][classes["unseen"]].groupby(level=0).mean()
     ax, frame = bare(ax, "y"), pd.DataFrame(columns)
     frame = frame.loc[frame.mean(axis=1).sort_values(ascending=False, kind="stable").index]
     width = 0.76 / len(columns)
@@ -36,7 +36,15 @@ def plot_class_accuracy(results: Iterable[Result], ax: Axes | None = None) -> Ax
     ax.set(xlim=(-0.6, len(frame) - 0.4), ylim=(0, 100))
     name_ticks(ax.xaxis, frame.index.tolist(), MOST_NAMED, POINTS - 2.5 * (len(frame) > 60))
     titles(ax, f"{len(frame)} classes" * (len(frame) > MOST_NAMED), "accuracy (%)")
-    legend(ax, bars, list(map(short, frame)), loc="lower right", bbox_to_anchor=(1, 1.02), ncols=6, borderaxespad=0)
+    legend(
+        ax,
+        bars,
+        [short(name, 40) for name in frame],
+        loc="lower right",
+        bbox_to_anchor=(1, 1.02),
+        ncols=6,
+        borderaxespad=0,
+    )
     return ax
 
 

@@ -44,7 +44,7 @@ def scores_table(summaries: Sequence[dict[str, Any]]) -> Table:
         "Accuracies are means over the classes. Calibration error is that of the top label, over 15 bins.",
         bars=values[:, 0].tolist(),
         best=frozenset(best),
-        remarks=[each["uses"] and f"uses {each['uses']}" for each in summaries],
+        remarks=[each["uses"] and f"Not purely zero-shot. It uses: {each['uses']}" for each in summaries],
     )
 
 
@@ -52,7 +52,7 @@ def differences_table(results: Sequence[Result]) -> Table:
     """Each method against the first."""
     found = compare(results)
     rows = [
-        [str(method), _points(row["difference"]), _interval(row["low"], row["high"]), f"{row['p']:.3f}", str(row["n"])]
+        [str(method), _points(row["difference"]), _interval(row["low"], row["high"]), f"{row['p']:.2g}", str(row["n"])]
         for method, row in found.iterrows()
     ]
     return Table(

@@ -53,13 +53,14 @@ def evaluation_report(
     runs = len(ranked[0]["runs"])
     scope = f" Tables are means over {runs} runs; figures show {split.name}, seed {split.seed}." * (runs > 1)
     scope += f" Figures show the {MOST_DRAWN} best methods." * (len(summaries) > MOST_DRAWN)
-    rivals = f"all {len(split.candidates)} classes compete" if split.generalized else "only they compete"
+    rivals = f"and on fresh rows of the seen ones, with all {len(split.candidates)} competing"
+    rivals = rivals if split.generalized else "with only those competing"
     summary = (
         f"{about} The methods learned from {len(split.seen)} classes. They were tested on {len(split.unseen)} "
-        f"others, known only by their attributes, and {rivals}.{scope}"
+        f"others, known only by their attributes, {rivals}.{scope}"
     )
     figures = {
-        f"{'harmonic mean' if split.generalized else 'accuracy'} of {best.method}": f"{ranked[0][measure]:.1%}",
+        f"{'harmonic mean' if split.generalized else 'accuracy'} of {best.label}": f"{ranked[0][measure]:.1%}",
         "chance": f"{np.mean([1 / len(each.classes) for each in results]):.1%}",
         "attributes": f"{len(dataset.table.attributes):,}",
         "training rows": f"{len(split.train):,}",
@@ -75,7 +76,7 @@ def evaluation_report(
         ),
         _graphs(shown),
         _descriptions(best),
-        Section("Confusion", "Where each class's test rows went, in percent.", plots=_each(plot_confusion, shown)),
+        _confusions(shown),
         Section("ROC curves", "Each unseen class against the rest, with its AUC.", plots=_each(plot_roc, shown)),
         _detectors(shown),
         _top_ranked(best, images),
@@ -116,12 +117,12 @@ def _blocks(dataset: Dataset) -> str:
 
 
 def _each(plot: Callable[..., Any], results: Sequence[Result]) -> list[Plot]:
-    return [Plot(drawn(partial(plot, result), *SQUARE), result.method) for result in results]
+    return [Plot(drawn(partial(plot, result), *SQUARE), result.label) for result in results]
 
 
 def _graphs(results: Sequence[Result]) -> Section:
     plots = [
-        drawn_network(each.model.network_, each.method, each.chosen)
+        drawn_network(each.model.network_, each.label, each.chosen)
         for each in results
         if hasattr(each.model, "network_")
     ]
@@ -141,6 +142,15 @@ def _descriptions(result: Result) -> Section:
     return Section("Descriptions", text, plots=[Plot(drawn(paint, *size), wide=True)])
 
 
+def _confusions(results: Sequence[Result]) -> Section:
+    is_wide = len(results[0].classes) > 30
+    size = (7.2, 7.2) if is_wide else SQUARE
+    plots = [Plot(drawn(partial(plot_confusion, each), *size), each.label, wide=is_wide) for each in results]
+    return Section(
+        "Confusion", "Where each class's test rows went: the darker, the larger the percentage.", plots=plots
+    )
+
+
 def _detectors(results: Sequence[Result]) -> Section:
     plots, drawn_already = [], set()
     for result in (each for each in results if each.attributes is not None):
@@ -149,7 +159,7 @@ def _detectors(results: Sequence[Result]) -> Section:
             drawn_already.add(areas.to_numpy().tobytes())
             is_wide = len(areas) > 24
             picture = drawn(partial(plot_attribute_auc, result), ACROSS if is_wide else 4.4, 1.9)
-            plots.append(Plot(picture, result.method, f"Mean AUC {areas.mean():.3f}", is_wide))
+            plots.append(Plot(picture, result.label, f"Mean AUC {areas.mean():.3f}", is_wide))
     text = "The AUC of each attribute's detector on the unseen classes. 0.5 is chance."
     return Section("Attributes", text, plots=plots)
 
@@ -158,7 +168,7 @@ def _top_ranked(result: Result, images: Images | None) -> Section:
     plots = []
     if images is not None:
         across = min(len(result.split.unseen), 10)
-        plots = [Plot(drawn(partial(plot_top_ranked, result, images), across, 5.65), result.method, wide=True)]
+        plots = [Plot(drawn(partial(plot_top_ranked, result, images), across, 5.65), result.label, wide=True)]
     text = "The test images with the highest odds for each unseen class. A mistake is orange, over its true class."
     return Section("Top images", text, plots=plots)
 
@@ -182,7 +192,7 @@ def _explained(results: Sequence[Result], dataset: Dataset, images: Images | Non
             truth = result.classes[result.truth[row]]
             verdict = "right" if str(truth) == str(why.state) else f"wrong: it is {truth}"
             photo = "" if images is None else inline_image(square(images[result.rows[row]]))
-            caption = f"{result.method} on row {result.rows[row] + 1:,}, {verdict}"
+            caption = f"{result.label} on row {result.rows[row] + 1:,}, {verdict}"
             title = f"{why.state}, with probability {why.probabilities[0]:.2f}"
             plots.append(Plot(drawn(partial(plot_reasons, why), 3.2, 1.6), title, caption, photo=photo))
     text = "What each part of the evidence adds to the log-odds of the answer against the runner-up."

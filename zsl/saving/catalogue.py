@@ -37,6 +37,9 @@ MODELS = NETWORKS.extended(
         "variants.KernelComponents": "zsl.variants.transduction:KernelComponents",
         "PlattScaled": "zsl.platt:PlattScaled",
         "Logistic": "zsl.logistic.classifier:Logistic",
+        # The stock naive Bayes, which would otherwise make many a small model wait for skops to be imported.
+        "StandardScaler": "sklearn.preprocessing:StandardScaler",
+        "GaussianNB": "sklearn.naive_bayes:GaussianNB",
         "svm.CalibratedSVM": "zsl.svm.classifier:CalibratedSVM",
         "svm.KernelRidge": "zsl.svm.ridge:KernelRidge",
         "svm.HeldOut": "zsl.svm.held_out:HeldOut",

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -62,7 +63,8 @@ def again(file):
 
 @pytest.fixture(scope="module")
 def dataset(world):
-    X, y = np.r_[world.X, world.X_new], np.r_[world.y, world.y_new]
+    few = np.isin(world.y, np.unique(world.y)[:5])
+    X, y = np.r_[world.X[few], world.X_new], np.r_[world.y[few], world.y_new]
     return Dataset(X - X.min(), y, world.table, {"features": 16}, unseen=tuple(np.unique(world.y_new).tolist()))
 
 
@@ -114,6 +116,7 @@ def test_auto_keeps_its_choice_and_takes_new_classes(world, again):
     [
         *(make() for make in CLASSIFIERS.values()),
         LinearSVC(),
+        CalibratedClassifierCV(CalibratedSVM(), cv=2),
         CalibratedSVM("linear"),
         CalibratedSVM(loss="hinge", holdout=0.2),
         CalibratedSVM(rank=30, random_state=np.random.RandomState(0)),
@@ -192,7 +195,7 @@ def test_fragment_banks_and_what_is_learned_from_them_can_be_saved(again):
 
 
 def test_a_new_process_predicts_identically_without_skops(world, file, tmp_path):
-    model = zsl.DAP(world.table, variant="noisy+calibrated").fit(world.X, world.y)
+    model = zsl.DAP(world.table, CLASSIFIERS["naive-bayes"](), variant="noisy").fit(world.X, world.y)
     zsl.save((model, world.X_new), file)
     script = (
         "import sys, zsl; model, X = zsl.load(sys.argv[1]); assert 'skops' not in sys.modules;"
