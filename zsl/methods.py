@@ -5,7 +5,6 @@ A name may go on with variants and aids, as in ``dap+noisy+calibrated`` or ``aut
 
 from __future__ import annotations
 
-import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -110,17 +109,6 @@ class Method:
             f"{self.questions} answer{'s' * (self.questions > 1)} a row": self.questions,
         }
         return "; ".join(text for text, is_used in aids.items() if is_used)
-
-    def fingerprint(self) -> list[Any]:
-        """What tells this method from another of its name: the user's code and files, as they now are."""
-        return [
-            self.name,
-            self.uses,
-            self.gated,
-            self.at_random,
-            self.files,
-            *map(_fingerprint, (self.build, *self.variant)),
-        ]
 
 
 METHODS: dict[str, Method] = {}
@@ -245,21 +233,3 @@ def _copy_of(estimator: Any, setup: Setup) -> Any:
 
 def _has_gate(steps: list[Any]) -> bool:
     return VARIANTS["gate"].edit in variant_steps(steps)
-
-
-def _fingerprint(part: Any) -> Any:
-    if isinstance(part, partial):
-        return _fingerprint((part.func, part.args, part.keywords))
-    if hasattr(part, "get_params") and not isinstance(part, type):
-        return type(part).__name__, _fingerprint(part.get_params(deep=False))
-    if isinstance(part, list | tuple | dict):
-        return [_fingerprint(each) for each in (part.items() if isinstance(part, dict) else part)]
-    if inspect.iscode(part):
-        return part.co_code, part.co_names, _fingerprint(part.co_consts)
-    if inspect.isfunction(part):
-        used = [
-            value for name in part.__code__.co_names if isinstance(value := part.__globals__.get(name), int | float)
-        ]
-        cells = [cell.cell_contents for cell in part.__closure__ or () if cell.cell_contents is not part]
-        return _fingerprint((part.__code__, part.__defaults__, part.__kwdefaults__, cells, used))
-    return sorted(map(repr, part)) if isinstance(part, frozenset) else part

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import inspect
 import json
 import re
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import joblib
@@ -72,4 +75,23 @@ class Journal:
     def _path(self, split: Split, method: Method) -> Path:
         label = re.sub(r"[^\w+-]+", "-", f"{method.name[-60:]} {split.name} seed {split.seed}", flags=re.ASCII)
         rows = split.train, split.test, str((split.unseen, split.seed, split.generalized))
-        return self.folder / f"{label}-{joblib.hash((self.digest, rows, method.fingerprint()))[:16]}.npz"
+        return self.folder / f"{label}-{joblib.hash((self.digest, rows, _fingerprint(vars(method))))[:16]}.npz"
+
+
+def _fingerprint(part: Any) -> Any:
+    """What tells a method from another of its name: its settings, and the user's code and files as they now are."""
+    if isinstance(part, partial):
+        return _fingerprint((part.func, part.args, part.keywords))
+    if hasattr(part, "get_params") and not isinstance(part, type):
+        return type(part).__name__, _fingerprint(part.get_params(deep=False))
+    if isinstance(part, list | tuple | dict):
+        return [_fingerprint(each) for each in (part.items() if isinstance(part, dict) else part)]
+    if inspect.iscode(part):
+        return part.co_code, part.co_names, _fingerprint(part.co_consts)
+    if inspect.isfunction(part):
+        used = [
+            value for name in part.__code__.co_names if isinstance(value := part.__globals__.get(name), int | float)
+        ]
+        cells = [cell.cell_contents for cell in part.__closure__ or () if cell.cell_contents is not part]
+        return _fingerprint((part.__code__, part.__defaults__, part.__kwdefaults__, cells, used))
+    return sorted(map(repr, part)) if isinstance(part, frozenset) else part

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from zsl.table.benchmarks import read_names
-from zsl.table.names import require_distinct
+from zsl.table.names import positions, require_distinct
 from zsl.table.sheets import read_sheet, reading
 
 
@@ -18,12 +18,12 @@ def read_groups(name: str) -> dict[str, list[str]]:
             lines = read_names(path)
         if all("::" in line for line in lines):
             return gathered(line.split("::", 1) for line in lines)
-    return gathered((row[1], row[0]) for row in _rows(path, "attribute,group")[1] if row[1])
+    return gathered((row[1], row[0]) for row in _rows(path, "attribute", "group")[1] if row[1])
 
 
 def read_arrows(name: str) -> list[tuple[str, str]]:
     """A table with a parent and its child in each row."""
-    return [(row[0], row[1]) for row in _rows(Path(name).expanduser(), "parent,child")[1]]
+    return [(row[0], row[1]) for row in _rows(Path(name).expanduser(), "parent", "child")[1]]
 
 
 def read_levels(name: str) -> dict[str, dict[str, str]] | int:
@@ -31,7 +31,7 @@ def read_levels(name: str) -> dict[str, dict[str, str]] | int:
     if name.isdecimal():
         return int(name)
     path = Path(name).expanduser()
-    header, rows = _rows(path, "class,family")
+    header, rows = _rows(path, "class")
     with reading(path):
         require_distinct([row[0] for row in rows], "class")
     return {level: {row[0]: row[at] for row in rows if row[at]} for at, level in enumerate(header) if at}
@@ -45,9 +45,12 @@ def gathered(pairs: Iterable[Iterable[str]]) -> dict[str, list[str]]:
     return groups
 
 
-def _rows(path: Path, example: str) -> tuple[list[str], list[list[str]]]:
+def _rows(path: Path, *first: str) -> tuple[list[str], list[list[str]]]:
+    """The header and the cells. The columns ``first`` are found by name, or else taken to be the first."""
     with reading(path):
         sheet = read_sheet(path)
         if len(sheet.header) < 2 or not sheet.rows:
-            raise ValueError(f"it needs a header of at least two columns, such as {example}, and rows below it")
-    return sheet.header, [cells for _, cells in sheet.rows]
+            raise ValueError(f"it needs a header of two or more columns, from {','.join(first)} on, and rows below it")
+    named = positions(first, sheet.header).tolist()
+    order = list(dict.fromkeys([*(named if min(named) >= 0 else ()), *range(len(sheet.header))]))
+    return [sheet.header[at] for at in order], [[cells[at] for at in order] for _, cells in sheet.rows]

@@ -24,7 +24,8 @@ def test_a_function_is_taken_from_a_file_whose_path_has_a_plus(tmp_path):
     [
         ("groups=g.txt", "1 colour::red\n2 colour::blue\n3 size::big\n", {"colour": ["red", "blue"], "size": ["big"]}),
         ("groups=g.csv", "\ufeffattribute;group\nred;colour\n\nblue ; colour\nbig;\n", {"colour": ["red", "blue"]}),
-        ("dag=d.csv", "parent,child\nred,blue\n", [("red", "blue")]),
+        ("dag=d.csv", "from,to\nred,blue\n", [("red", "blue")]),
+        ("dag=d.csv", "Child,Parent\nblue,red\n", [("red", "blue")]),
         (
             "hierarchy=h.csv",
             "class,genus,order\ncat,felis,hunter\n",
