@@ -9,19 +9,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import psutil
 from sklearn.base import clone
 
 from zsl.data import Dataset, load_dataset
 from zsl.estimators import AttributeClassifier
 from zsl.evaluation.metrics import accuracy, per_class_accuracy
+from zsl.memory import require_memory
 from zsl.methods import Setup, as_methods
 from zsl.model import Estimate, Model
 from zsl.notes import note
 from zsl.rehearsal import LEAST_CLASSES, edited, stock_rehearsals
 from zsl.reuse import shared_fits
 from zsl.sampling import some_of_each
-from zsl.svm.machine import DEFAULT_MEMORY
 from zsl.table.names import Name, name_key, nearest
 from zsl.training import training_rows
 
@@ -55,7 +54,7 @@ def fit(
     extractor = dataset.extractor and clone(dataset.extractor).fit(dataset.X[rows])
     blocks = dict(extractor.blocks_ if extractor else dataset.blocks)
     is_whole = len(rows) == len(dataset.X)
-    require_memory(len(rows), sum(blocks.values()), not is_whole or bool(extractor), classifier in (None, "svm"))
+    require_memory(len(rows), sum(blocks.values()), 0 if is_whole and not extractor else len(rows), classifier)
     X, y = dataset.X if is_whole else dataset.X[rows], dataset.y[rows]
     X = extractor.transform(X) if extractor else X
 
@@ -63,18 +62,6 @@ def fit(
         estimator = chosen.estimator(replace(setup, blocks=tuple(blocks.values()) or None)).fit(X, y)
         measured = _estimate(estimator, X, y) if estimate and isinstance(estimator, AttributeClassifier) else None
     return Model(estimator, extractor, dataset.blocks, dataset.columns, bool(extractor), chosen.name, measured)
-
-
-def require_memory(rows: int, columns: int, is_copied: bool, has_kernel: bool) -> None:
-    """Refuse a fit whose float32 rows, their scaled copy and the kernel matrix cannot be held together."""
-    memory = psutil.virtual_memory()
-    matrix, gram, budget = 4 * rows * columns, 4 * rows**2, min(DEFAULT_MEMORY, memory.total / 2)
-    working = matrix if not has_kernel else matrix + gram if gram <= budget else budget
-    if (needed := is_copied * matrix + working) > memory.available:
-        raise ValueError(
-            f"fitting {rows:,} rows × {columns:,} features needs about {needed / 1e9:,.1f} GB of memory, and "
-            f"{memory.available / 1e9:.1f} GB is free; use fewer rows with --per-class, or fewer features"
-        )
 
 
 def _training_rows(dataset: Dataset) -> np.ndarray:

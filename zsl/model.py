@@ -134,12 +134,14 @@ class Model:
         from zsl.reasons import explain
 
         X = self.features(self.read(source).X[[row]])
-        pair = [None if name is None else self._candidates([name])[0] for name in (state, against)]
+        pair = [None if name is None else among([name], self.classes_.tolist())[0] for name in (state, against)]
         return explain(self.estimator if hasattr(self.estimator, "network_") else self, X, *pair)[0]
 
     def with_candidates(self, candidates: str | Iterable[Name]) -> Model:
         """A copy in which "unseen", "all" or the listed classes compete. Nothing is retrained."""
         wanted = candidates if isinstance(candidates, str) else list(candidates)
+        if not wanted:
+            raise ValueError("no candidate is named; give unseen, all, or some classes")
         if not hasattr(self.estimator, "with_candidates"):
             raise ValueError(f"a {type(self.estimator).__name__} cannot change its candidates")
         try:
@@ -162,9 +164,6 @@ class Model:
             with reading(Path(descriptions)):
                 return self.with_classes(AttributeTable.read(descriptions))
         return replace(self, estimator=self.estimator.with_classes(descriptions))
-
-    def _candidates(self, names: Iterable[Name]) -> list[Name]:
-        return among(names, self.classes_.tolist())
 
     def __repr__(self) -> str:
         kind = self.method or type(self.estimator).__name__

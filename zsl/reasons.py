@@ -13,7 +13,6 @@ from sklearn.utils import _safe_indexing
 
 from graphs import Network, Sensor, Signature
 from zsl.notes import Note
-from zsl.saving.variants import VariantNeeded
 from zsl.table.names import CATEGORY, Name
 
 MOST_STEPS = 600  # descriptions between two classes that are tried
@@ -82,8 +81,8 @@ def explain(model: Any, X: Any, state: Any = None, against: Any = None) -> list[
     network = model.network_
     found = reasons(network.bind({"x": X}), "z", state, against)
     has_sensor = any(isinstance(network[child], Sensor) for child in network.graph["z"])
-    if has_sensor and hasattr(model, "with_classes") and model.class_priors is None:
-        with suppress(VariantNeeded):
+    if has_sensor and hasattr(model, "with_classes"):
+        with suppress(ValueError):  # a model that cannot take new classes is explained by its sensors
             return [_by_description(model, _safe_indexing(X, [row]), why) for row, why in enumerate(found)]
     return found
 
@@ -134,8 +133,9 @@ def _by_description(model: Any, x: Any, why: Reasons) -> Reasons:
         trial = model.with_classes(table.from_parts(names, table.attributes, *cells, table.scale))
     logs = trial.predict_log_proba(x)[0, trial.task_.table.select(trial.classes_).index(names)]
     gains = np.take_along_axis(np.diff(logs[places].reshape(len(turns), -1)), turns, 1).mean(0)
+    detected = model.predict_attributes(x)[0].tolist()
     parts = [
-        Reason(table.attributes[column], gain, expected=tuple(strengths[:, column].tolist()))
+        Reason(table.attributes[column], gain, detected[column], tuple(strengths[:, column].tolist()))
         for column, gain in zip(differing, gains.tolist(), strict=True)
     ]
     return replace(why, remainder=why.log_odds - why.prior - float(gains.sum()), parts=_ranked(parts))

@@ -36,17 +36,13 @@ def halved(x):
 
 
 @pytest.fixture
-def file(tmp_path):
-    return tmp_path / "model.zsl"
+def again(file):
+    return lambda value, **options: graphs.save(value, file) or graphs.load(file, **options)
 
 
 @pytest.fixture
-def again(file):
-    def through_a_file(value, **options):
-        graphs.save(value, file)
-        return graphs.load(file, **options)
-
-    return through_a_file
+def file(tmp_path):
+    return tmp_path / "model.zsl"
 
 
 @pytest.fixture

@@ -55,3 +55,11 @@ def test_numbered_classes_are_explained_as_named_ones_are(world):
     (named,), (counted,) = (explain(model, world.X_new[:1]) for model in models)
     assert counted.state == int(named.state[-2:])
     assert [each.log_odds for each in counted.parts] == pytest.approx([each.log_odds for each in named.parts])
+
+
+def test_a_model_that_cannot_take_new_classes_is_explained_by_its_sensor(world):
+    weights = dict.fromkeys(world.y_new, 1)
+    (why,) = explain(
+        zsl.IAP(world.table, variant="exemplars", class_priors=weights).fit(world.X, world.y), world.X_new[:1]
+    )
+    assert [each.log_odds for each in why.parts] == pytest.approx([why.log_odds])

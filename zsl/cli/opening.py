@@ -33,6 +33,8 @@ def opened(file: Path, trust: list[str] | None = None, variants: list[str] | Non
 
     trusted: list[Any] = []
     for name in trust or ():
+        if name.endswith(".py") and not Path(name).is_file():
+            raise ValueError(f"--trust {name}: no such file")
         trusted += filter(_is_named, runpy.run_path(name).values()) if name.endswith(".py") else [name]
     edits = []
     if variants:

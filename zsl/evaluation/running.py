@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import clone
 
 from zsl.data import Dataset
+from zsl.memory import require_memory
 from zsl.methods import Method, Setup
 from zsl.sampling import some_of_each
 from zsl.variants import interview
@@ -38,11 +39,16 @@ class Features:
     extractor: Any = None
 
     @classmethod
-    def of(cls, dataset: Dataset, split: Split) -> Features:
+    def of(cls, dataset: Dataset, split: Split, checked_for: Options | None = None) -> Features:
+        """With ``checked_for``, a run under those options that cannot be held in memory is refused first."""
         train, test = _taken(dataset.X, split.train), _taken(dataset.X, split.test)
-        if dataset.extractor is None:
+        extractor = None if dataset.extractor is None else clone(dataset.extractor).fit(train)
+        if checked_for is not None:
+            columns = train.shape[1] if extractor is None else sum(extractor.blocks_.values())
+            new_rows = 0 if extractor is None else len(train) + len(test)
+            require_memory(len(split.train), columns, new_rows, checked_for.classifier)
+        if extractor is None:
             return cls(train, test, tuple(dataset.blocks.values()) or None)
-        extractor = clone(dataset.extractor).fit(train)
         return cls(extractor.transform(train), extractor.transform(test), tuple(extractor.blocks_.values()), extractor)
 
 

@@ -106,7 +106,9 @@ def _in_turn(dataset: Dataset, runs: list[Run], options: Options) -> Iterator[tu
             is_worthwhile = dataset.extractor is None and _trains_on_most(dataset, runs)
             across_splits.enter_context(shared_kernels(dataset.X if is_worthwhile else None))
         for split, own in groupby(runs, lambda each: each[0]):
-            features, methods = Features.of(dataset, split), [method for _, method in own]
+            # Only at the start: later, the kernels that are kept take whatever memory is spare.
+            features = Features.of(dataset, split, options if split is runs[0][0] else None)
+            methods = [method for _, method in own]
             # The 2009 recipes have nothing to share, and a kept kernel would add to their peak memory.
             for method in (method for method in methods if method.is_2009):
                 yield (split, method), run(dataset, split, features, method, options)

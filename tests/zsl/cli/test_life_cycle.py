@@ -218,6 +218,7 @@ def test_draw_gives_pictures_and_dot(cli, files, tmp_path):
         ("predict {model} {new} -o {new}", "would be overwritten"),
         ("predict {model} {new} -o {here}/out.xlsx", "ends in .csv"),
         ("predict {model} {new} --candidates clas_03", "did you mean 'class 03'"),
+        ("predict {model} {new} --candidates ,", "no candidate is named"),
         ("explain {model} {new} --row 0", "no row 0"),
         ("explain {model} {new} --against okapi", "'okapi' is not a candidate"),
         ("draw {model} -o {here}/graph.docx", "ends in .png"),
@@ -248,9 +249,10 @@ def test_an_interrupted_prediction_leaves_earlier_output_whole(cli, files, tmp_p
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 
 
-def test_a_fit_that_cannot_be_held_in_memory_is_refused_before_it_starts(world, monkeypatch):
-    dataset = zsl.load_dataset(world.X, attributes=world.table, label=world.y)
+@pytest.mark.parametrize("job", [zsl.fit, zsl.evaluate])
+def test_a_job_that_cannot_be_held_in_memory_is_refused_before_it_starts(world, monkeypatch, job):
+    dataset = zsl.load_dataset(world.X, attributes=world.table, label=world.y, unseen=world.y[[0, -1]])
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=10**9, available=10**5))
     monkeypatch.setattr("zsl.DAP.fit", None)
     with pytest.raises(ValueError, match=r"needs about .* GB of memory.*--per-class"):
-        zsl.fit(dataset, "dap")
+        job(dataset, "dap")

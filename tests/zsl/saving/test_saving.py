@@ -48,17 +48,13 @@ def doubtful(network):
 
 
 @pytest.fixture
-def file(tmp_path):
-    return tmp_path / "model.zsl"
+def again(file):
+    return lambda value, **options: zsl.save(value, file) or zsl.load(file, **options)
 
 
 @pytest.fixture
-def again(file):
-    def through_a_file(value, **options):
-        zsl.save(value, file)
-        return zsl.load(file, **options)
-
-    return through_a_file
+def file(tmp_path):
+    return tmp_path / "model.zsl"
 
 
 @pytest.fixture(scope="module")
