@@ -39,9 +39,9 @@ def solver(kernel, count, *values):
     for C in map(float, values):
         model, ours = timed(lambda C=C: CalibratedSVM(kernel, C=C, loss="hinge", holdout=0.1).fit(X, Y))
         rows, labels = (np.delete(part, model.held_out_.rows, 0) for part in (X, Y[:, :2]))
-        peers = {"SVC": libsvm(rows, labels, C, model)} | (
-            {"LinearSVC": liblinear(rows, labels, C)} if kernel == "linear" else {}
-        )
+        peers = {"SVC": libsvm(rows, labels, C, model)}
+        if kernel == "linear" and C < 1:  # from there on it is several times slower than SVC
+            peers["LinearSVC"] = liblinear(rows, labels, C)
         for name, (seconds, converged) in peers.items():
             result = {"C": C, "ours, s": ours, "converged": model.converged_.all(), "gap": model.gap_.max()}
             results.append(

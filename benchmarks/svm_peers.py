@@ -11,9 +11,10 @@ from zsl.compiled import in_threads, thread_count
 
 
 def timed(work):
-    """The result of one run, and its seconds."""
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+    """The result of one run, and its seconds. On one thread they are CPU seconds, which other jobs disturb less."""
+    clock = time.process_time if thread_count() == 1 else time.perf_counter
+    start = clock()
+    return work(), clock() - start
 
 
 def spread_out(items, count):
