@@ -1,6 +1,6 @@
 """The SVMs on synthetic 2,048-column embeddings.
 
-python benchmarks/svm_embeddings.py rbf 5000 0.01 1    # or linear: the hinge solver on so many noisy rows, at these C
+python benchmarks/svm_embeddings.py rbf 5000 4 0.01 1  # or linear: the hinge solver; rows, outputs, then each C
 python benchmarks/svm_embeddings.py cub                # or sun: fit and predict at that benchmark's shape
 python benchmarks/svm_embeddings.py rows 250000        # time and peak memory past the Gram matrix
 python benchmarks/svm_embeddings.py mapped FILE.npy    # a million rows from a file of 4 GB, which it writes
@@ -25,20 +25,20 @@ from zsl.classifiers import svm
 from zsl.compiled import in_threads
 from zsl.svm import CalibratedSVM
 
-OUTPUTS, NOISE = 4, 0.2
+NOISE = 0.2
 SHAPES = {"cub": (7057, 312, 150, 50), "sun": (10320, 102, 645, 72)}  # training rows, attributes, seen, unseen
 
 
-def solver(kernel, count, *values):
+def solver(kernel, count, outputs, *values):
     """The peers run two of the outputs, one on each thread, and are stopped after a bounded number of steps."""
     X, y, signatures = embeddings(int(count), 40, 85)
-    Y = signatures[y, :OUTPUTS] ^ (np.random.default_rng(1).random((len(X), OUTPUTS)) < NOISE)
-    CalibratedSVM(kernel, C=1, loss="hinge").fit(X[:600, :300], Y[:600])  # loads the compiled code
+    Y = signatures[y, : int(outputs)] ^ (np.random.default_rng(1).random((len(X), int(outputs))) < NOISE)
+    CalibratedSVM(kernel, C=1, loss="hinge").fit(X[:600, :300], Y[:600, :2])  # loads the compiled code
     warnings.simplefilter("ignore", ConvergenceWarning)
     results = []
     for C in map(float, values):
         model, ours = timed(lambda C=C: CalibratedSVM(kernel, C=C, loss="hinge", holdout=0.1).fit(X, Y))
-        rows, labels = (np.delete(part, model.held_out_.rows, 0) for part in (X, Y[:, :2]))
+        rows, labels = (np.delete(part, model.held_out_.rows, 0) for part in (X, Y))
         peers = {"SVC": libsvm(rows, labels, C, model)}
         if kernel == "linear" and C < 1:  # from there on it is several times slower than SVC
             peers["LinearSVC"] = liblinear(rows, labels, C)
@@ -47,7 +47,7 @@ def solver(kernel, count, *values):
             results.append(
                 result | {"peer": name, "its s": seconds, "it converged": converged, "ratio": seconds / ours}
             )
-    show(f"{kernel}, {len(X)} rows, {OUTPUTS} outputs, {NOISE:.0%} of the labels flipped", results)
+    show(f"{kernel}, {len(X)} rows, {outputs} outputs, {NOISE:.0%} of the labels flipped", results)
 
 
 def libsvm(X, Y, C, model):
@@ -56,14 +56,16 @@ def libsvm(X, Y, C, model):
     gram, shared = timed(
         lambda: (rbf_kernel(X, gamma=gamma) if model.kernel == "rbf" else linear_kernel(X)).astype(float)
     )
-    svms, seconds = timed(lambda: peer_svms(gram, Y, C, max_iter=3_000_000))
-    return shared + seconds * OUTPUTS / 2, all(each.fit_status_ == 0 for each in svms)
+    svms, seconds = timed(lambda: peer_svms(gram, Y[:, :2], C, max_iter=3_000_000))
+    return shared + seconds * Y.shape[1] / 2, all(each.fit_status_ == 0 for each in svms)
 
 
 def liblinear(X, Y, C, passes=5000):
     X = X - X.mean(axis=0)
-    svms, seconds = timed(lambda: in_threads(lambda y: LinearSVC(C=C, loss="hinge", max_iter=passes).fit(X, y), Y.T))
-    return seconds * OUTPUTS / 2, all(each.n_iter_ < passes for each in svms)
+    svms, seconds = timed(
+        lambda: in_threads(lambda y: LinearSVC(C=C, loss="hinge", max_iter=passes).fit(X, y), Y.T[:2])
+    )
+    return seconds * Y.shape[1] / 2, all(each.n_iter_ < passes for each in svms)
 
 
 def shape(name):
