@@ -2,9 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.metrics.pairwise import cosine_similarity
 
 from zsl.backbone import Backbone
 from zsl.fragments import FragmentBank, Tokens, emblems
+from zsl.fragments.baselines import Nearest
+from zsl.fragments.frame import Frame, Mapped
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -52,6 +55,12 @@ def test_a_class_learned_on_tokens_scores_its_own_example_above_clutter(tiny):
     example = classes.pop("knight")[0]
     novel = FragmentBank(Tokens(tiny[0]), candidates=25).fit(classes, background[:12]).learn(example)
     assert novel.score([example, *background[12:]]).argmax() == 0
+
+
+def test_nearest_on_tokens_is_the_cosine_of_the_central_means():
+    values = np.random.default_rng(0).normal(size=(4, 6, 6, 5))
+    images, means = Mapped(Frame(Tokens("unused")), values), values[:, 1:5, 1:5].mean((1, 2))
+    np.testing.assert_allclose(Nearest(images[:1]).score(images), cosine_similarity(means)[0])
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

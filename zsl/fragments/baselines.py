@@ -63,11 +63,12 @@ class StandAlone:
 
 @dataclass(frozen=True, eq=False)
 class Nearest:
-    """The cosine between whole maps, with the example or its mirror image."""
+    """The cosine between whole maps, or their ``embedding`` if they have one, with the example or its mirror image."""
 
     example: Mapped
 
     def score(self, images: Mapped) -> np.ndarray:
         frame, values = self.example.frame, self.example.values
-        poses = unit_rows(np.concatenate([values, frame.maps.mirrored(values)]))
-        return (unit_rows(frame.read(images).values) @ poses.T).max(1)
+        embed = getattr(frame.maps, "embedding", np.asarray)
+        poses = unit_rows(embed(np.concatenate([values, frame.maps.mirrored(values)])))
+        return (unit_rows(embed(frame.read(images).values)) @ poses.T).max(1)

@@ -122,6 +122,11 @@ class Tokens:
         pooled = np.einsum("ay,bx,nyxc->nabc", shares, shares, tokens, optimize=True)
         return pooled / np.maximum(np.linalg.norm(pooled, axis=3, keepdims=True), 1e-12)
 
+    def embedding(self, maps: np.ndarray) -> np.ndarray:
+        """The mean token inside the border. For centred objects it compares better than the class token does."""
+        border = self.cells // 6
+        return maps[:, border : self.cells - border, border : self.cells - border].mean((1, 2))
+
     def mirrored(self, maps: np.ndarray) -> np.ndarray:
         """Nearly: a token says what is there, and little about which way it faces."""
         return maps[:, :, ::-1]
