@@ -57,7 +57,7 @@ def table(**options):
 
 
 def folds(**options):
-    _by_fold(zsl.evaluate(AWA, ["eszsl", "auto", "auto-transductive", "dap"], folds=5, **options), "accuracy")
+    _by_fold(zsl.evaluate(AWA, ["eszsl", "auto", "auto-transductive"], folds=5, **options), "accuracy")
 
 
 def generalized(**options):
