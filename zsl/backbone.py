@@ -72,7 +72,7 @@ def _load(name: str) -> _Network:
         import torch
         import transformers
     except ImportError:
-        raise ValueError("a backbone needs its extra: pip install 'zsl-graphs[backbone]'") from None
+        raise ValueError("a backbone needs its extra: in the project's folder, pip install '.[backbone]'") from None
 
     transformers.utils.logging.disable_progress_bar()
     try:

@@ -17,6 +17,6 @@ def on_cluster(scheduler: str | None, *shared: object) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError("--scheduler needs Dask: pip install 'zsl-graphs[dask]'") from None
+        raise ValueError("--scheduler needs Dask: in the project's folder, pip install '.[dask]'") from None
     with Client(scheduler), joblib.parallel_config(backend="dask", scatter=list(shared) or None):
         yield

@@ -1,12 +1,11 @@
 """The ``zsl`` command. Each module here only parses, calls and prints, and imports its work when it runs."""
 
-import importlib
-import pkgutil
 import sys
 import warnings
 
 import typer
 
+from zsl.cli import attributes, bank, demo, evaluate, explain, fetch, fit, oneshot, predict
 from zsl.notes import Note
 from zsl.progress import show_progress
 
@@ -17,9 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _module in pkgutil.iter_modules(__path__):
-    if _commands := getattr(importlib.import_module(f"{__name__}.{_module.name}"), "commands", None):
-        app.add_typer(_commands)
+for _module in (demo, attributes, fetch, evaluate, fit, predict, explain, oneshot, bank):
+    app.add_typer(_module.commands)
 
 
 @app.callback()
