@@ -31,7 +31,7 @@ AIDED = [
     *(f"auto+{count}-{kind}" for kind in ("questions", "random-questions") for count in (1, 3, 5, 10)),
     "supervised",
 ]
-RETRAINED = {"dap+tree": "dap+tree", "dap+groups": f"dap+groups={AWA / 'extra' / 'attribute-groups.txt'}"}
+GROUPED = {"iap+groups": f"iap+groups={AWA / 'extra' / 'attribute-groups.txt'}"}
 UNGATED = ["dap+no-gate", "iap+no-gate", "auto+no-gate"]
 
 
@@ -46,7 +46,9 @@ def percent(shares):
 
 
 def table(**options):
-    results = zsl.evaluate(AWA, {name: name for name in ZERO_SHOT + AIDED} | RETRAINED, **options)
+    results = zsl.evaluate(
+        AWA, {name: name for name in ZERO_SHOT} | GROUPED | {name: name for name in AIDED}, **options
+    )
     scores, tests = summary_table(results), zsl.compare(results)
     shown = percent(scores[["accuracy", "top_3"]]).join(scores[["log_loss", "calibration_error"]].round(3))
     gains = tests.apply(

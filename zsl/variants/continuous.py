@@ -21,6 +21,7 @@ from .scores import SeenScores
 from .sensors import DirectionSensor, GaussianSensor, LinearSensor, shrunk_inverse, unit
 
 RIDGES = np.geomspace(0.003, 10, 15)
+SHRINKAGE = 0.5  # of the errors' covariance
 UNLIKE = 0.5  # scales the negative weights of an exemplar: which classes it is unlike says less of its looks
 
 
@@ -34,7 +35,7 @@ def continuous(network: Network, task: Task, classifier: Any = None, keep: bool 
     axes, lengths, _ = np.linalg.svd(strengths, full_matrices=False)
     axes = axes[:, lengths > 1e-8 * lengths[0]]  # the regressed strengths, in coordinates without repetition
     means = expected_scores(task, scores.means, network.states("z"))
-    precision = axes @ shrunk_inverse(axes.T @ scores.covariance @ axes) @ axes.T
+    precision = axes @ shrunk_inverse(axes.T @ scores.covariance @ axes, SHRINKAGE) @ axes.T
     sensor = GaussianSensor.under_z(network, "strengths", [scores], means=means, precision=precision)
     return (network if keep else silenced(network)).add(sensor)
 

@@ -13,8 +13,6 @@ from graphs.cpds.base import frozen
 
 from .parts import fresh
 
-SHRINKAGE = 0.5  # of a covariance, towards equal and independent errors
-
 
 class Reader(Protocol):
     def readings(self, x: Any) -> np.ndarray:
@@ -68,9 +66,10 @@ def read(network: Network, readers: Sequence[Reader], node: str = "x") -> np.nda
     return np.hstack([network.output(_readings, reader, node) for reader in readers])
 
 
-def shrunk_inverse(covariance: np.ndarray) -> np.ndarray:
+def shrunk_inverse(covariance: np.ndarray, amount: float) -> np.ndarray:
+    """The precision, once that share of the covariance is replaced by equal and independent errors."""
     level = max(np.trace(covariance) / len(covariance), 1e-6)
-    return np.linalg.inv((1 - SHRINKAGE) * covariance + SHRINKAGE * level * np.eye(len(covariance)))
+    return np.linalg.inv((1 - amount) * covariance + amount * level * np.eye(len(covariance)))
 
 
 def unit(rows: np.ndarray) -> np.ndarray:

@@ -23,8 +23,8 @@ from zsl.svm.blocks import sample_rows
 from .calibration import tempered
 from .sensors import GaussianSensor, LinearSensor, Reader, read, shrunk_inverse
 
-STEPS = 15
-WEIGHT = 0.6  # of the Gaussians, against the rest of the network
+STEPS = 6  # left to settle, the Gaussians drift from the classes to whatever else sets the rows apart
+SHRINKAGE = (0.05, 0.5)  # of their covariance: the readings for each row, within these bounds
 PRIOR_ROWS = 5.0  # at the mean of all rows, that each class starts with
 LANDMARKS, COMPONENTS, ROWS_A_COMPONENT = 2000, 150, 15
 
@@ -37,16 +37,16 @@ def transduced(network: Network) -> Network:
     centre = np.hstack(parts).mean(0)
     readings = (np.hstack(parts) - centre) * scale  # each reader has an equal share of the variance
     scatter, start = readings.T @ readings, network.query("z").probs
-    beliefs = start
+    beliefs, shrinkage = start, float(np.clip(readings.shape[1] / len(readings), *SHRINKAGE))
     for _ in range(STEPS):
         counts = beliefs.sum(0) + PRIOR_ROWS
         means = beliefs.T @ readings / counts[:, None]
-        precision = shrunk_inverse((scatter - means.T * beliefs.sum(0) @ means) / len(readings))
+        precision = shrunk_inverse((scatter - means.T * beliefs.sum(0) @ means) / len(readings), shrinkage)
         arrays = {"means": means / scale + centre, "precision": precision * np.outer(scale, scale)}
-        adapted = network.add(GaussianSensor.under_z(network, "clusters", readers, **arrays).tempered(WEIGHT))
+        adapted = network.add(GaussianSensor.under_z(network, "clusters", readers, **arrays))
         # A row must not vote for a class on the strength of its own part in that class's mean.
         own_pull = beliefs / counts * (readings @ precision * readings).sum(1, keepdims=True)
-        beliefs = adapted.query("z", likelihood={"z": softmax(-WEIGHT * own_pull, axis=1).clip(min=1e-300)}).probs
+        beliefs = adapted.query("z", likelihood={"z": softmax(-own_pull, axis=1).clip(min=1e-300)}).probs
     return _as_sure_as(adapted, float(start.max(1).mean()))
 
 
