@@ -51,7 +51,7 @@ class _FromExamples(Chance):
 
     def fit(self, X: Any, y: Any) -> Self:
         rows = np.flatnonzero(np.isin(y, super().fit(X, y).task_.candidates))
-        self.X_, self.y_ = X[rows], np.asarray(y)[rows]
+        self.X_, self.y_ = np.asarray(X)[rows], np.asarray(y)[rows]
         return self
 
     def with_examples(self, X: Any, y: Any) -> Self:
@@ -68,7 +68,7 @@ class NearestExample(_FromExamples):
     """The class of the nearest example, with each column scaled by its spread over the seen classes' rows."""
 
     def fit(self, X: Any, y: Any) -> Self:
-        spread = np.std(X[some_of_each(np.zeros(len(X)), 10_000, np.random.default_rng(0))], axis=0)
+        spread = np.std(np.asarray(X)[some_of_each(np.zeros(len(X)), 10_000, np.random.default_rng(0))], axis=0)
         self.scale_ = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         return super().fit(X, y)
 
@@ -103,7 +103,9 @@ class ExampleDistances:
 
     def log_likelihoods(self, x: np.ndarray) -> np.ndarray:
         """Minus the distance to each class's nearest example."""
-        distances = [euclidean_distances(x[span] * self.scale, self.examples) for span in spans(len(x), 1024)]
+        distances = [
+            euclidean_distances(np.asarray(x)[span] * self.scale, self.examples) for span in spans(len(x), 1024)
+        ]
         return -np.minimum.reduceat(np.concatenate(distances), self.starts, axis=1)
 
 

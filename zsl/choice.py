@@ -14,6 +14,7 @@ from sklearn.base import clone
 from graphs import Network
 from zsl.classifiers import CLASSIFIERS
 from zsl.estimators import DAP, IAP, AttributeClassifier
+from zsl.notes import note
 from zsl.progress import track
 from zsl.rehearsal import ROWS, Rehearsal, edited, stock_rehearsals
 from zsl.table import AttributeTable
@@ -24,6 +25,7 @@ from zsl.variants import continuous, exemplars
 LAYOUTS = {"dap": DAP, "iap": IAP}
 SENSORS = {"exemplars": exemplars, "continuous": continuous}
 FLOORS = (0.001, 0.05)
+LEAST_TO_CHOOSE = 7  # seen classes; with fewer, choosing fits the noise of a few two-class trials
 FEW_COLUMNS = 200  # up to which naive Bayes is tried too
 MARGIN = 0.02  # the share of the log-loss that a second branch must save on large data, where it doubles the cost
 
@@ -73,6 +75,12 @@ def choose(
 ) -> tuple[Choice, tuple[Choice, ...]]:
     """The best choice, and all that were tried."""
     options = list(_options(task, _classifiers(training.X, given, blocks, seed)))
+    if len(task.seen) < LEAST_TO_CHOOSE:
+        note(
+            f"With {len(task.seen)} seen classes, holding some out says too little to choose by, which takes "
+            f"{LEAST_TO_CHOOSE}. auto uses {options[0].graph}, whose probabilities are only a rough guide."
+        )
+        return options[0], ()
     trials = []
     for choice in track(options, "Trying graphs"):
         stock = stock_rehearsals(task, replace(training, estimator=choice.estimator(task.table)))

@@ -10,6 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from .balancing import Balanced
 from .logistic import Logistic
 from .svm import CalibratedSVM
 from .svm.kernel import Widths
@@ -20,15 +21,15 @@ def svm(blocks: Widths = None, seed: int = 0) -> BaseEstimator:
 
 
 def logistic(blocks: Widths = None, seed: int = 0) -> BaseEstimator:
-    return Logistic(blocks, random_state=seed)
+    return Balanced(Logistic(blocks, random_state=seed))
 
 
 def naive_bayes(blocks: Widths = None, seed: int = 0) -> BaseEstimator:
-    return make_pipeline(StandardScaler(), GaussianNB(var_smoothing=1e-4))
+    return make_pipeline(StandardScaler(), Balanced(GaussianNB(var_smoothing=1e-4)))
 
 
 def forest(blocks: Widths = None, seed: int = 0) -> BaseEstimator:
-    return RandomForestClassifier(min_samples_leaf=2, n_jobs=-1, random_state=seed)
+    return Balanced(RandomForestClassifier(min_samples_leaf=2, n_jobs=-1, random_state=seed))
 
 
 def paper_svm(blocks: Widths = None, seed: int = 0) -> BaseEstimator:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from graphs.cpds.classifier import FLOOR
 from graphs.errors import unknown
@@ -82,20 +83,20 @@ class Method:
 
     def estimator(self, setup: Setup) -> Any:
         """Unfitted."""
-        model = self.build(setup)
+        built = self.build(setup)
+        model = built[-1] if isinstance(built, Pipeline) else built
         if "variant" not in model.get_params():
-            if (
-                self.variant
-                or self.transductive
-                or self.questions
-                or (self.shots > 0) > hasattr(model, "with_examples")
-            ):
+            needs_network = self.variant or self.transductive or self.questions
+            if needs_network or (self.shots and not hasattr(model, "with_examples")):
                 raise ValueError(f"{self.name}: {type(model).__name__} has no attribute network to edit or to aid.")
-            return model
+            return built
         steps = [*([] if model.variant is None else [model.variant]), *self.variant]
-        if setup.generalized and self.gated and not isinstance(model, Auto) and not _has_gate(steps):
+        if isinstance(model, Auto):
+            model.set_params(gated=model.gated and self.gated and not _has_gate(steps))
+        elif setup.generalized and self.gated and not _has_gate(steps):
             steps.append("gate")
-        return model.set_params(variant=steps or None, **({"gated": self.gated} if isinstance(model, Auto) else {}))
+        model.set_params(variant=steps or None)
+        return built
 
     @property
     def uses(self) -> str:

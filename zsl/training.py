@@ -13,6 +13,7 @@ import numpy as np
 
 from graphs import CPD, Network
 from graphs.errors import listing
+from zsl.notes import note
 from zsl.progress import track
 from zsl.table import AttributeTable
 from zsl.table.names import Name, factorize
@@ -54,12 +55,28 @@ def apply_variant(network: Network, variant: Any, task: Task) -> Network:
     for step, edit in enumerate(steps):
         training = task.training and replace(task.training, earlier=tuple(steps[:step]))
         own = replace(task, learned=task.learned.setdefault(f"edit {step + 1}", {}), training=training)
-        network = edit(network, own) if _takes_task(edit) else edit(network)
+        before, network = network, edit(network, own) if _takes_task(edit) else edit(network)
         if not isinstance(network, Network) or "z" not in network:
             raise ValueError(f"A variant must return a network with the class node 'z'; {edit!r} gave {network!r}.")
         if network.unfitted:
             network = network.replace(*own.learn("its new CPDs", partial(_learned, network)))
+        if network is not before and _only_sensors_read(before) and _around_z(before) == _around_z(network):
+            name = getattr(getattr(edit, "func", edit), "__name__", edit)
+            note(
+                f"{name} edits the attribute layer, but a sensor has replaced its detectors, so no prediction changes."
+            )
     return network
+
+
+def _only_sensors_read(network: Network) -> bool:
+    return all("z" in network[node].parents for node in network.graph.succ.get("x", ()))
+
+
+def _around_z(network: Network) -> list[int]:
+    """The identities of all that reads x, and of the class's prior."""
+    readers = (network[node] for node in network.graph.succ.get("x", ()))
+    prior = getattr(network["z"], "prior", network["z"])
+    return [*map(id, readers), id(prior), *(id(network[parent]) for parent in prior.parents)]
 
 
 def variant_steps(variant: Any) -> list[Callable[..., Network]]:

@@ -24,6 +24,7 @@ class Cases:
     inputs: dict[str, Any]
     positions: dict[str, np.ndarray]
     weights: np.ndarray
+    is_weighted: bool
 
     @classmethod
     def read(cls, network: Network, data: Any, weights: ArrayLike | None, likelihood: Findings = None) -> Cases:
@@ -41,10 +42,11 @@ class Cases:
         rows = max(counts.values()) if counts else stated_rows(network, stated_factors(network, None, likelihood)[0])
         if not rows or min(counts.values(), default=rows) < rows:
             raise ValueError(f"Learning needs columns of the same length, with at least one row; got {counts}.")
-        weights = np.ones(rows) if weights is None else np.asarray(weights, dtype=float)
+        is_weighted = weights is not None
+        weights = np.asarray(weights, dtype=float) if is_weighted else np.ones(rows)
         if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
             raise ValueError(f"The weights must be {rows} finite numbers, none negative.")
-        return cls(inputs, positions, weights)
+        return cls(inputs, positions, weights, is_weighted)
 
     def complete(self, nodes: Sequence[str]) -> np.ndarray:
         """(rows,) of whether all these nodes are observed."""

@@ -50,13 +50,14 @@ def train(
     binary = [i for i, (place, _) in enumerate(places) if len(place) == 1]
     together = binary if _takes_together(learner, [targets[i] for i in binary]) else []
     members, width = [], len(together)
+    balance = cases.weights if cases.is_weighted else None
     if together:
-        members.append(_fit_together(learner, x, [targets[i] for i in together]))
+        members.append(_fit_together(learner, x, [targets[i] for i in together], balance))
     for column, i in enumerate(together):
         places[i][0][:] = column
     apart = sorted(set(range(len(targets))).difference(together))
     for i in progress(apart) if len(apart) > 1 else apart:
-        members.append(_fit_alone(learner, x, targets[i]))
+        members.append(_fit_alone(learner, x, targets[i], balance))
         place, present = places[i]
         if len(place) == 1:
             place[:] = width + 1
@@ -75,28 +76,40 @@ def _takes_together(learner: Any, targets: list[np.ndarray]) -> bool:
     """Multi-output learners can, unless some labels are unknown and it does not say that it accepts them."""
     from sklearn.utils import get_tags
 
-    last = learner.steps[-1][1] if hasattr(learner, "steps") else learner
-    if getattr(last, "accepts_unknown_targets", False):
+    if getattr(_last_step(learner)[1], "accepts_unknown_targets", False):
         return True
     complete = all((labels != UNOBSERVED).all() for labels in targets)
     return len(targets) > 1 and complete and get_tags(learner).target_tags.multi_output
 
 
-def _fit_together(learner: Any, x: Any, targets: list[np.ndarray]) -> Any:
-    from sklearn.base import clone
-
+def _fit_together(learner: Any, x: Any, targets: list[np.ndarray], balance: np.ndarray | None) -> Any:
     labels = np.column_stack(targets)
     unknown = labels == UNOBSERVED
-    return clone(learner).fit(x, np.where(unknown, np.nan, labels) if unknown.any() else labels)
+    return _fit(learner, x, np.where(unknown, np.nan, labels) if unknown.any() else labels, balance)
 
 
-def _fit_alone(learner: Any, x: Any, labels: np.ndarray) -> Any:
-    from sklearn.base import clone
+def _fit_alone(learner: Any, x: Any, labels: np.ndarray, balance: np.ndarray | None) -> Any:
     from sklearn.utils import _safe_indexing, get_tags
 
     rows = np.flatnonzero(labels != UNOBSERVED)
     if len(rows) == len(labels):
-        return clone(learner).fit(x, labels)
+        return _fit(learner, x, labels, balance)
+    balance = None if balance is None else balance[rows]
     if get_tags(learner).input_tags.pairwise:
-        return KernelColumns(clone(learner).fit(np.asarray(x)[np.ix_(rows, rows)], labels[rows]), rows)
-    return clone(learner).fit(_safe_indexing(x, rows), labels[rows])
+        return KernelColumns(_fit(learner, np.asarray(x)[np.ix_(rows, rows)], labels[rows], balance), rows)
+    return _fit(learner, _safe_indexing(x, rows), labels[rows], balance)
+
+
+def _fit(learner: Any, x: Any, labels: np.ndarray, balance: np.ndarray | None) -> Any:
+    """A learner that says it is ``balanced`` gets the rows' weights, to match its output to the base rate."""
+    from sklearn.base import clone
+    from sklearn.utils.validation import has_fit_parameter
+
+    prefix, last = _last_step(learner)
+    wanted = balance is not None and getattr(last, "balanced", False) and has_fit_parameter(last, "balance")
+    return clone(learner).fit(x, labels, **({f"{prefix}balance": balance} if wanted else {}))
+
+
+def _last_step(learner: Any) -> tuple[str, Any]:
+    """Of a pipeline, the prefix of its last step's parameters and that step; else the learner itself."""
+    return (f"{learner.steps[-1][0]}__", learner.steps[-1][1]) if hasattr(learner, "steps") else ("", learner)

@@ -58,3 +58,10 @@ def test_it_works_with_two_seen_classes_and_with_one_row_a_class(world):
     assert small.score(world.X[two], world.y[two]) > 0.9
     first = np.unique(world.y, return_index=True)[1]
     assert zsl.Auto(world.table).fit(world.X[first], world.y[first]).score(world.X_new, world.y_new) > 0.4
+
+
+def test_too_few_seen_classes_are_not_chosen_by(world):
+    rows = np.isin(world.y, np.unique(world.y)[:5])
+    with pytest.warns(zsl.Note, match="too little to choose by"):
+        model = zsl.Auto(world.table).fit(world.X[rows], world.y[rows])
+    assert (model.choice_.weight, model.trials_) == (1, ())

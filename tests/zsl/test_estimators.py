@@ -19,6 +19,7 @@ from sklearn.utils import estimator_checks
 
 import graphs
 import zsl
+from zsl.classifiers import CLASSIFIERS
 
 both = pytest.mark.parametrize("Model", [zsl.DAP, zsl.IAP])
 
@@ -236,3 +237,17 @@ def test_the_default_priors_can_be_spelled_out(world):
 def test_a_misspelt_name_is_reported_before_any_training(world, mistake):
     with pytest.raises(ValueError, match="Did you mean"):
         zsl.DAP(world.table, **mistake).fit(np.full_like(world.X, np.nan), world.y)
+
+
+@both
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_neither_a_large_seen_class_nor_a_repeated_description_is_evidence(Model, name):
+    frame = pd.DataFrame({"a": [1, 1, 1, 1, 0, 0, 1, 0], "b": [0, 0, 0, 0, 1, 0, 1, 0]}, list("pqrstuAB"))
+    y, rng = np.repeat(list("pqrstu"), [40, 40, 40, 40, 400, 40]), np.random.default_rng(0)
+    model = Model(zsl.AttributeTable(frame), CLASSIFIERS[name]()).fit(rng.normal(size=(len(y), 3)), y)
+    assert_allclose(model.predict_attributes(rng.normal(size=(500, 3))).mean(0), [4 / 6, 1 / 6], atol=0.1)
+
+
+def test_an_edit_that_cannot_reach_the_prediction_is_pointed_out(world):
+    with pytest.warns(zsl.Note, match="floored edits the attribute layer"):
+        zsl.IAP(world.table, variant="exemplars+floor=0.1").fit(world.X, world.y)

@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
 from zipfile import BadZipFile
 
 import joblib
 import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
 
 from zsl.data import Dataset, atomic_path
 from zsl.methods import Method
@@ -78,20 +81,53 @@ class Journal:
         return self.folder / f"{label}-{joblib.hash((self.digest, rows, _fingerprint(vars(method))))[:16]}.npz"
 
 
-def _fingerprint(part: Any) -> Any:
-    """What tells a method from another of its name: its settings, and the user's code and files as they now are."""
+def _fingerprint(part: Any, within: tuple[Any, ...] = ()) -> Any:
+    """What tells a method from another of its name: its settings, and the user's code and files as they now are.
+
+    ``within`` holds the functions whose fingerprints are being taken, since they may refer to each other.
+    """
+    inner = partial(_fingerprint, within=within)
     if isinstance(part, partial):
-        return _fingerprint((part.func, part.args, part.keywords))
+        return inner((part.func, part.args, part.keywords))
     if hasattr(part, "get_params") and not isinstance(part, type):
-        return type(part).__name__, _fingerprint(part.get_params(deep=False))
+        return type(part).__name__, inner(part.get_params(deep=False))
     if isinstance(part, list | tuple | dict):
-        return [_fingerprint(each) for each in (part.items() if isinstance(part, dict) else part)]
+        return [inner(each) for each in (part.items() if isinstance(part, dict) else part)]
     if inspect.iscode(part):
-        return part.co_code, part.co_names, _fingerprint(part.co_consts)
+        return part.co_code, part.co_names, inner(part.co_consts)
     if inspect.isfunction(part):
-        used = [
-            value for name in part.__code__.co_names if isinstance(value := part.__globals__.get(name), int | float)
-        ]
-        cells = [cell.cell_contents for cell in part.__closure__ or () if cell.cell_contents is not part]
-        return _fingerprint((part.__code__, part.__defaults__, part.__kwdefaults__, cells, used))
-    return sorted(map(repr, part)) if isinstance(part, frozenset) else part
+        is_ours = str(part.__module__).partition(".")[0] in ("zsl", "graphs")  # the version stands for those
+        if part in within or (is_ours and not part.__closure__):
+            return part.__qualname__
+        used = {name: part.__globals__.get(name) for name in _names(part.__code__)}
+        own = {name: value for name, value in used.items() if _is_setting(value, part)}
+        cells = [cell.cell_contents for cell in part.__closure__ or ()]
+        return _fingerprint((part.__code__, part.__defaults__, part.__kwdefaults__, cells, own), (*within, part))
+    return sorted(map(repr, part)) if isinstance(part, set | frozenset) else part
+
+
+def _names(code: CodeType) -> list[str]:
+    """The global names that code may use, in its comprehensions and inner functions too."""
+    return [*code.co_names, *(name for each in code.co_consts if inspect.iscode(each) for name in _names(each))]
+
+
+def _is_setting(value: Any, function: FunctionType) -> bool:
+    """Data, estimators, and the functions of the same script."""
+    if inspect.isfunction(value):
+        return value.__globals__ is function.__globals__
+    kinds = (
+        int,
+        float,
+        str,
+        list,
+        tuple,
+        dict,
+        set,
+        frozenset,
+        partial,
+        np.ndarray,
+        np.generic,
+        pd.DataFrame,
+        pd.Series,
+    )
+    return isinstance(value, (*kinds, BaseEstimator))

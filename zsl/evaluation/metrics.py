@@ -23,10 +23,10 @@ def class_weights(truth: np.ndarray) -> np.ndarray:
 
 
 def per_class_accuracy(log_probs: np.ndarray, truth: np.ndarray, k: int = 1) -> np.ndarray:
-    """(classes,) of the share of rows whose class is among the ``k`` most probable. The first of a tie wins."""
-    own, columns = log_probs[np.arange(len(truth)), truth, None], np.arange(log_probs.shape[1])
-    ahead = (log_probs > own) | ((log_probs == own) & (columns < truth[:, None]))
-    return class_means(ahead.sum(1) < k, truth, len(columns))
+    """(classes,) of the share of rows whose class is among the ``k`` most probable. Tied classes share the credit."""
+    own = log_probs[np.arange(len(truth)), truth, None]
+    ahead, tied = (log_probs > own).sum(1), (log_probs == own).sum(1)  # a NaN does not even tie with itself
+    return class_means(np.clip(k - ahead, 0, tied) / tied.clip(min=1), truth, log_probs.shape[1])
 
 
 def accuracy(log_probs: np.ndarray, truth: np.ndarray, k: int = 1) -> float:

@@ -35,6 +35,7 @@ MODELS = NETWORKS.extended(
         "variants.ConditionalMixture": "zsl.variants.dependence:ConditionalMixture",
         "variants.ClassifierOutputs": "zsl.variants.transduction:ClassifierOutputs",
         "variants.KernelComponents": "zsl.variants.transduction:KernelComponents",
+        "Balanced": "zsl.balancing:Balanced",
         "PlattScaled": "zsl.platt:PlattScaled",
         "Logistic": "zsl.logistic.classifier:Logistic",
         # The stock naive Bayes, which would otherwise make many a small model wait for skops to be imported.

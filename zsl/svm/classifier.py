@@ -98,8 +98,11 @@ class CalibratedSVM(ScoreClassifier, KernelMachine):
         self.holdout = holdout
         self.balanced = balanced
 
-    def fit(self, X: Any, y: Any) -> CalibratedSVM:
-        """Train on X (rows, columns), with labels (rows,) or a matrix (rows, outputs) of 0, 1 and NaN."""
+    def fit(self, X: Any, y: Any, balance: np.ndarray | None = None) -> CalibratedSVM:
+        """Train on X (rows, columns), with labels (rows,) or a matrix (rows, outputs) of 0, 1 and NaN.
+
+        ``balance`` (rows,) weights the rows in calibration, in place of what ``balanced`` would infer from y.
+        """
         if self.loss not in LOSSES:
             raise ValueError(f"loss={self.loss!r} is unknown. Choose from {', '.join(LOSSES)}.")
         if self.holdout is not None and not (isinstance(self.holdout, float) and 0 < self.holdout < 1):
@@ -110,6 +113,7 @@ class CalibratedSVM(ScoreClassifier, KernelMachine):
         groups = strata(targets)
         sizes = np.bincount(groups)
         weights = (len(groups) / len(sizes) / sizes)[groups] if self.balanced else np.ones(len(groups))
+        weights = weights if balance is None else np.asarray(balance, dtype=float)
         self.slope_, self.offset_ = fit_sigmoids(self.held_out_, targets, weights, self._is_multiclass())
         return self
 

@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import entr
 
 from graphs import CPD, Classifier, Input, Mixture, Network, Table
-from graphs.cpds.base import frozen
 from graphs.cpds.classifier import Predicted, with_floor
 from graphs.errors import listing, unknown
 from zsl.notes import note
@@ -145,17 +144,15 @@ def _one_of(task: Task, classes: Sequence[Any], names: Sequence[str]) -> np.ndar
 def _detector(network: Network, task: Task, training: Training, node: str, states: tuple[str, ...]) -> CPD:
     """One detector for the whole group, of the same kind as those of its members."""
     old, links = network[states[0]], _one_of(task, task.seen, states[:-1])
-    if any(name not in network or network.discrete_parents(network[name]) for name in states[:-1]):
+    members = states[:-1]
+    if any(n not in network or network.discrete_parents(network[n]) or set(network.graph[n]) - {"z"} for n in members):
         raise ValueError(f"{listing(states[:-1])} have been edited already. Make exclusive the first variant.")
     if isinstance(old, Mixture):
         filled = np.where(np.isnan(links), np.nanmean(links, 0), links)
-        return Mixture(node, filled, *old.parents, states=states, floor=old.floor)
+        return Mixture(node, filled, *old.parents, states=states, floor=old.floor).tempered(old.weight)
     if not isinstance(old, Classifier):
         return Table(node, np.nanmean(links, 0), states=states)
     labels = np.where(np.isnan(links).any(1), None, np.array(states, object)[links.argmax(1)])
     data = {"x": training.X, node: labels[task.table.select(task.seen).index(training.y)]}
     alone = Network([Input("x"), Classifier(node, old.learner, states=states, floor=old.floor)])
-    fitted = alone.fit(data, weights=training.weights)[node]
-    if getattr(old.learner, "balanced", False):  # it was calibrated as if its labels were equally frequent
-        return fitted.changed(base_rate=frozen((fitted.base_rate > 0) / np.count_nonzero(fitted.base_rate)))
-    return fitted
+    return alone.fit(data, weights=training.weights)[node].tempered(old.weight)

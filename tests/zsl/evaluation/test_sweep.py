@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import zsl
 from zsl import methods
@@ -153,3 +155,31 @@ def test_a_dask_cluster_gives_the_results_of_a_serial_run(dataset, tmp_path):
     assert set() < {path.stem for path in tmp_path.glob("*.pid")} <= workers
     assert_same(spread, sweep())
     assert len(list((tmp_path / "runs").iterdir())) == 8
+
+
+DROPPED = []
+
+
+def drop_some(network):
+    return network.remove(*(name for name in network["z"].links if is_dropped(name)))
+
+
+def is_dropped(name):
+    return name in DROPPED
+
+
+def test_a_run_is_done_again_if_a_setting_of_its_script_changed(dataset, tmp_path, monkeypatch):
+    zsl.evaluate(dataset, [drop_some], resume=tmp_path)
+    monkeypatch.setitem(globals(), "DROPPED", list(dataset.table.attributes[:4]))
+    assert_same(zsl.evaluate(dataset, [drop_some], resume=tmp_path), zsl.evaluate(dataset, [drop_some]))
+
+
+def test_chance_scores_alike_on_every_class(dataset):
+    (result,) = zsl.evaluate(dataset, "chance", generalized=True)
+    assert_allclose(result.per_class()["accuracy"], 1 / len(result.classes))
+
+
+def test_an_estimator_in_a_pipeline_gets_the_gate_too(dataset):
+    models = {"bare": zsl.DAP(dataset.table), "piped": make_pipeline(FunctionTransformer(), zsl.DAP(dataset.table))}
+    bare, piped = zsl.evaluate(dataset, models, generalized=True)
+    assert_allclose(piped.log_probs, bare.log_probs, atol=1e-6)
