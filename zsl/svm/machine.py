@@ -123,7 +123,8 @@ class KernelMachine(Scorer):
                 f"The kernel matrix of {count:,} rows would take {4e-9 * count**2:.3g} GB, over the budget of "
                 f"{budget / 1e9:.3g} GB (memory_gb), so a Nyström approximation of rank {rank:,} takes its place."
             )
-        self.rank_, kernel = rank, kernel_on(blocks, X, stratified_sample(order, rank))
+        # Shifted by one, so that the landmarks are not the very rows that calibration will take for new ones.
+        self.rank_, kernel = rank, kernel_on(blocks, X, stratified_sample(np.roll(order, 1), rank))
         features, whitening = nystrom_features(kernel, X)
         return _Problem(kernel, features, False, whitening)
 
