@@ -12,6 +12,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from graphs.atomic import atomic_path
 from graphs.cpds import Table
 
 if TYPE_CHECKING:
@@ -41,7 +42,8 @@ def write_bif(network: Network, path: str | os.PathLike[str]) -> None:
         kinds = {type(state).__name__ for state in table.states}
         if len(kinds) == 1 and kinds <= _STATE_TYPES.keys():
             model.nodes[names[table.node]]["states"] = kinds.pop()
-    Path(path).write_text(str(BIFWriter(model)), encoding="utf-8")
+    with atomic_path(path) as draft:
+        draft.write_text(str(BIFWriter(model)), encoding="utf-8")
 
 
 def read_bif(cls: type[Network], path: str | os.PathLike[str]) -> Network:

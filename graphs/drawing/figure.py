@@ -90,7 +90,11 @@ def _paint(
     height = PADDING / 1.6 + LINE * max(map(len, lines.values()))
     layout, step = arrange(network, parts, widths), (height + 0.6) * (1 if reads_upward(network) else -1)
     at = {node: np.array([x, layer * step]) for node, (x, layer) in layout.positions.items()}
-    bends = {edge: [np.array([x, layer * step]) for x, layer in its] for edge, its in layout.waypoints.items()}
+    sides = np.sign(step) * (height / 2 + MARGIN) * np.array([-1, 1])  # a lane runs straight through its layer
+    bends = {
+        edge: [np.array([x, layer * step + side]) for x, layer in its for side in sides]
+        for edge, its in layout.waypoints.items()
+    }
     corners = [at[node] + sign * np.array([widths[node], height]) / 2 for node in at for sign in (-1, 1)]
     corners += [point for points in bends.values() for point in points]
     scale = _frame(ax, np.min(corners, 0) - (0.3, 0.3 + 0.3 * legend), np.max(corners, 0) + 0.3, resize, legend)

@@ -69,7 +69,7 @@ def _plates(network: Network) -> dict[str, tuple[str, ...]]:
     alike = defaultdict(list)
     for node, kind in kinds.items():
         near = [frozenset(kinds[other] for other in side - hubs) - {kind} for side in sides[node]]
-        if any(ties for each in (kind, *near[0], *near[1]) for ties in each[1:]):
+        if not graph.degree[node] or any(ties for each in (kind, *near[0], *near[1]) for ties in each[1:]):
             alike[kind, *near].append(node)
     return {node: tuple(nodes) for nodes in alike.values() if len(nodes) >= FEWEST_FOLDED for node in nodes}
 

@@ -57,7 +57,7 @@ def evaluate(
     exports = [(scores, evaluation.per_class_table), (predictions, evaluation.predictions_table)]
     require_csv_name(scores, predictions)
     require_html_name(report)
-    require_own_files([scores, predictions, report], [data, attributes, test])
+    require_own_files([scores, predictions, report], [data, attributes, test, unseen, label])
     methods = as_methods(method or ["dap", "iap"])
     with ExitStack() as files:
         drafts = [(files.enter_context(atomic_path(path)), table) for path, table in exports if path]

@@ -43,6 +43,8 @@ def explain(
     for at in chosen:
         name = f"row {at + 1}" if rows.names is None else rows.names[at]
         print("\n" * (at != chosen[0]) + _told(name, model.explain(rows, at, state, against), top))
+    if "gate" in model.network_:
+        note("(prior) includes the gate's bonus, which offsets the classifiers' liking for the seen classes")
     if not row and len(rows.X) > MOST_EXPLAINED:
         note(f"these are the first {MOST_EXPLAINED} of {len(rows.X):,} rows; choose others with --row")
 

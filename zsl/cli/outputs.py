@@ -1,5 +1,6 @@
 """The files that a command is about to write, which are checked before its long work."""
 
+import codecs
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +10,7 @@ import typer
 Report = Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a self-contained page of figures.")]
 
 DATA_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".npy", ".npz", ".mat", ".py", ".jpg", ".jpeg", ".png")
+RESULT_HEADERS = (b"row,class,probability", b"photo,class,", b"method,split,seed,")
 
 
 def given_options(context: typer.Context) -> dict[str, str]:
@@ -22,18 +24,33 @@ def given_options(context: typer.Context) -> dict[str, str]:
     }
 
 
-def require_own_files(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """No output may replace an input or another output."""
-    taken = {path.expanduser().resolve() for path in inputs if path}
+def require_own_files(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
+    """No output may replace another output or an input, whether that was named or would be found."""
+    named = {Path(path).expanduser().resolve() for path in inputs if path}
+    taken = set(named)
     for path in filter(None, outputs):
-        if path.expanduser().resolve() in taken:
+        target = path.expanduser().resolve()
+        if target in taken:
             raise ValueError(f"{path} is named twice, and would be overwritten; choose another name")
-        taken.add(path.expanduser().resolve())
+        if target.is_file() and _is_data(target, named):
+            raise ValueError(f"{path} is part of the data, and would be overwritten; choose another name")
+        taken.add(target)
+
+
+def _is_data(file: Path, inputs: set[Path]) -> bool:
+    """An attribute table under its usual name, or data in an input folder. A command's own earlier CSV is neither."""
+    from zsl.table.reading import TABLE_NAMES
+
+    if file.suffix.lower() not in DATA_SUFFIXES:
+        return False
+    with file.open("rb") as stream:
+        is_result = stream.read(64).removeprefix(codecs.BOM_UTF8).startswith(RESULT_HEADERS)
+    return not is_result and (file.stem.casefold() in TABLE_NAMES or not inputs.isdisjoint(file.parents))
 
 
 def require_csv_name(*paths: Path | None) -> None:
     for path in filter(None, paths):
-        if path.suffix.lower() in (".xlsx", ".xls", ".tsv", ".json", ".zsl"):
+        if path.suffix.lower() in {*DATA_SUFFIXES, ".json", ".zsl"} - {".csv", ".txt"}:
             raise ValueError(f"{path}: it is written as CSV; give a name that ends in .csv")
 
 

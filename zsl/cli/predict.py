@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -40,7 +41,9 @@ def predict(
     rows = _read(model, new)
     top = min(top, len(model.classes_))
     header = [f"{word}{f'_{rank}' * (rank > 1)}" for rank in range(1, top + 1) for word in ("class", "probability")]
-    write_csv(output or sys.stdout, ["photo" if model.photos else "row", *header], _lines(model, rows, top))
+    lines = _lines(model, rows, top)
+    first = list(islice(lines, 1))  # a mistake in the input then comes before the header
+    write_csv(output or sys.stdout, ["photo" if model.photos else "row", *header], chain(first, lines))
 
 
 def _read(model: "Model", sources: list[Path]) -> Any:

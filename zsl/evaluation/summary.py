@@ -48,8 +48,8 @@ def per_class_table(results: Iterable[Result]) -> pd.DataFrame:
 
 
 def predictions_table(results: Iterable[Result]) -> pd.DataFrame:
-    """A row for each run and test row."""
-    return _stacked({_key(run): run.predictions() for run in results})
+    """A row for each run and test row. As in all that the commands write, the data's rows count from 1."""
+    return _stacked({_key(run): run.predictions().rename(lambda row: row + 1) for run in results})
 
 
 def _described(run: Result) -> dict[str, Any]:

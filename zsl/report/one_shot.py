@@ -38,7 +38,8 @@ def oneshot_report(
     Given the experiment's images and maps too, it learns two classes again, to show their fragments and network.
     """
     records, names = result.records(), list(result.reference.classes)
-    best = max(records, key=lambda each: each["margin"])
+    tested = [each for each in records if not each["method"].startswith(result.reference.method)]
+    best = max(tested or records, key=lambda each: each["margin"])
     ranked = [names[at] for at in np.argsort(-result[best["method"]].margins, kind="stable")]
     summary = (
         f"Each of {len(names)} classes in turn was learned from one image, with {result.familiar} others as the "

@@ -17,7 +17,7 @@ from .names import listing, name_key, typed_names
 from .sheets import SHEETS, Row, Sheet, is_comment, is_value, nameless_column, read_sheet, reading
 from .table import AttributeTable
 
-_TABLE_NAMES = ("attributes", "table", "classes")
+TABLE_NAMES = ("attributes", "table", "classes")
 _SUMMARIES = {"total", "totals", "grand total", "sum"}
 
 
@@ -42,7 +42,7 @@ def read_table(path: Path) -> AttributeTable:
 def find_table_file(folder: Path) -> Path | None:
     """A sheet named ``attributes``, ``table`` or ``classes``, or else a benchmark's table."""
     sheets = sheets_in(folder)
-    for name in _TABLE_NAMES:
+    for name in TABLE_NAMES:
         named = [path for path in sheets if path.stem.casefold() == name]
         if len(named) > 1:
             raise ValueError(f"{folder}: {listing(p.name for p in named)} could each be the table; name one")

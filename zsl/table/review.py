@@ -26,6 +26,8 @@ def remarks(table: AttributeTable) -> list[str]:
             )
     if constant.any():
         found.append(f"constant over all classes, so of no help: {listing(attributes[constant], 20)}")
+        if (unknown.any(axis=0) & constant).any():
+            found.append("an empty cell is unknown; where it means no, write no")
     if unknown.all(axis=0).any():
         found.append(f"unknown for every class: {listing(attributes[unknown.all(axis=0)], 20)}")
     found += [f"{listing(group)} have identical descriptions and cannot be told apart" for group in table.twins()]

@@ -71,3 +71,17 @@ def test_a_mistake_ends_in_one_message(cli, folder, arguments, message):
     run = cli("evaluate", folder, *arguments)
     assert (run.status, run.out) == (2, "")
     assert message in run.err
+
+
+def test_no_output_replaces_a_file_that_the_command_finds_by_itself(cli, folder):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for data, output in [(folder / "features.npz", "attributes.csv"), (folder, "testclasses.txt")]:
+        run = cli("evaluate", data, "-m", "chance", "--scores", folder / output)
+        assert (run.status, "would be overwritten" in run.err) == (2, True)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_exported_rows_count_from_one(cli, folder, world, tmp_path_factory):
+    output = tmp_path_factory.mktemp("out") / "rows.csv"
+    cli("evaluate", folder, "-m", "chance", "--predictions", output)
+    assert pd.read_csv(output)["row"].tolist() == [len(world.y) + 1 + i for i in range(len(world.y_new))]
