@@ -14,7 +14,7 @@ from sklearn.metrics import mutual_info_score
 import zsl
 from zsl import variants
 from zsl.evaluation.metrics import accuracy
-from zsl.svm import KernelRidge
+from zsl.svm import choose_blocks, kernel_on
 from zsl.variants.dependence import chow_liu
 
 pytestmark = pytest.mark.filterwarnings("ignore::zsl.Note")
@@ -167,7 +167,9 @@ def test_eszsl_is_two_ridge_regressions(fit, world):
     S, Z = (world.table.select(names).values for names in (model.seen_, model.classes_))
     S, Z = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (S - S.mean(0), Z - S.mean(0)))
     targets = (world.y[:, None] == model.seen_) @ S @ np.linalg.inv(S.T @ S + 0.5 * np.eye(10))
-    scores = KernelRidge().fit(world.X, targets).predict(world.X_new) @ Z.T
+    kernel, ones = kernel_on(choose_blocks(world.X), world.X), np.ones((len(targets), 1))
+    system = np.block([[kernel.gram() + np.eye(len(ones)) / model.stock_["a0"].model.C_, ones], [ones.T, 0]])
+    scores = kernel.against(world.X_new) @ np.linalg.solve(system, np.r_[targets, 0 * Z[:1]])[:-1] @ Z.T
     ours, theirs = (log_softmax(each, 1) for each in (network.query("z").log_probs, 2 * 14**0.5 * scores))
     ours, theirs = (each - each.mean(0) - each.mean(1, keepdims=True) + each.mean() for each in (ours, theirs))
     assert_allclose(ours, theirs, atol=1e-3)
