@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import graphs
 from graphs import Network, Table
@@ -108,6 +109,15 @@ def test_no_query_changes_the_network_and_threads_agree(hub_network):
     assert all(np.array_equal(answer, ask(i)) for i, answer in enumerate(answers))
     assert pickle.dumps(network) == before
     assert_array_equal(pickle.loads(before).query("z").probs, network.query("z").probs)
+
+
+def test_long_queries_from_several_threads_leave_blas_as_they_found_it(hub_network):
+    network = hub_network(np.random.default_rng(0), "stock", rows=20_000)
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(network.query, ["z"] * 12))
+        assert threadpool_info() == before
 
 
 def test_changing_a_result_leaves_the_next_one_alone():

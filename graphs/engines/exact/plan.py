@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 
 import numpy as np
 
 from graphs.engines.exact.ordering import OTHERS
 from graphs.engines.exact.terms import Tape, Term
+from graphs.engines.exact.threads import one_thread
 from graphs.engines.protocol import Problem
 from graphs.errors import TooLarge, listing
 from graphs.potential import Potential, combined
@@ -89,7 +91,8 @@ class Plan:
                 fed = problem.factors[position].potential
                 sliced = step < problem.rows and term.per_row
                 values[term] = Potential(fed.array[..., start : start + step], fed.span) if sliced else fed
-            _execute(self._running, values)
+            with one_thread if step < problem.rows else nullcontext():
+                _execute(self._running, values)
             yield min(step, problem.rows - start), [values[term] for term in self.outputs]
 
     def run(self, problem: Problem, memory: float) -> list[Potential]:
