@@ -17,12 +17,13 @@ import pandas as pd
 from timing import DATA
 
 import zsl
+from zsl.demo import letters
 from zsl.evaluation import summary_table
 
 AWA = DATA / "awa"
 ZERO_SHOT = [
     *("dap", "iap", "chance", "eszsl", "auto"),
-    *("dap+soft", "iap+soft", "dap+noisy", "dap+hierarchy", "iap+coupled", "dap+fused", "iap+tree"),
+    *("dap+soft", "iap+soft", "dap+noisy", "dap+hierarchy", "iap+coupled", "dap+fused", "dap+tree", "iap+tree"),
     *("iap+continuous", "iap+exemplars", "dap+floor=0.05", "dap+calibrated", "dap+soft+fused+calibrated"),
 ]
 AIDED = [
@@ -56,6 +57,9 @@ def table(**options):
     )
     markdown(shown.assign(**{"against dap": gains, "also uses": scores["uses"]}).fillna(""))
     print(*{f"\nauto chose {run.chosen}" for run in results if run.chosen})
+    # No attributes of the animals exclude each other, so that variant is shown on rendered letters.
+    results = zsl.evaluate(letters(noise=0.4), ["dap", "dap+exclusive", "iap", "iap+exclusive"], **options)
+    markdown(percent(summary_table(results)[["accuracy"]]).rename_axis("on letters"))
 
 
 def folds(**options):
