@@ -21,6 +21,8 @@ from .blocks import Block, Matrix
 # Given a span of the rows of A, their distances to B; with `lower`, to the rows of B up to the span's end.
 Distances = Callable[[slice, bool], np.ndarray]
 
+RESERVE = 0.25  # of the machine's memory is left for the work between one kernel and the next
+
 
 @dataclass(frozen=True)
 class _Pool:
@@ -35,7 +37,7 @@ class _Store:
     data: Matrix | None
     free: float  # bytes
     matrices: dict[Hashable, np.ndarray] = field(default_factory=dict)  # least recently used first
-    pools: dict[Hashable, _Pool] = field(default_factory=dict)
+    pools: dict[Hashable, _Pool | None] = field(default_factory=dict)  # None once given up
     digests: dict[int, tuple[weakref.ref[np.ndarray], list[bytes]]] = field(default_factory=dict)
 
     def digest(self, rows: np.ndarray) -> list[bytes]:
@@ -55,6 +57,15 @@ class _Store:
         self.free -= size
         return True
 
+    def give_way(self, size: int) -> None:
+        """Drop what is kept, the matrices first, until the machine has ``size`` bytes to spare."""
+        while self.matrices and _spare() < size:
+            self.free += self.matrices.pop(next(iter(self.matrices))).nbytes
+        for key in self.pools:
+            if (pool := self.pools[key]) is not None and _spare() < size:
+                self.free += pool.triangle.nbytes
+                self.pools[key] = pool = None
+
     def pool(self, block: Block) -> _Pool | None:
         """Only for χ², where scaling looks at one row alone, so that no fold learns from another's rows."""
         data = self.data
@@ -63,7 +74,7 @@ class _Store:
         key, count = (block.start, block.stop, block.unit_sum), data.shape[0]
         size = count * (count + 1) // 2
         if key not in self.pools and data[:, block.start : block.stop].min() >= 0:
-            if not (self.free > 12 * size and self.make_room(4 * size)):  # leave room for one Gram matrix
+            if not (min(self.free, _spare()) > 12 * size and self.make_room(4 * size)):  # and one Gram matrix
                 return None
             rows, triangle = block.prepare(data), np.empty(size, np.float32)
             for span in track(spans(count, 2048), "Distances for all folds"):
@@ -84,7 +95,8 @@ def shared_kernels(X: Matrix | None = None, memory_gb: float | None = None) -> I
     Give the whole data set as X when several folds of it will be fitted: the χ² distances between its rows are
     then computed once, for as many blocks as fit. Each fold still takes its bandwidths from its own training
     rows, so the results are those of separate runs. ``memory_gb`` limits what is kept; by default it is 60% of
-    the memory now available. A block inside another shares the outer one's store.
+    the memory now available, and less once the machine runs short. A block inside another shares the outer
+    one's store.
     """
     store = _store.get()
     if store is None:
@@ -113,6 +125,7 @@ def remembered(
     if key in store.matrices:
         matrix = store.matrices[key] = store.matrices.pop(key)
         return matrix
+    store.give_way(4 * len(A[0]) * len(B[0]))
     matrix = _read_only(compute())
     if store.make_room(matrix.nbytes):
         store.matrices[key] = matrix
@@ -127,6 +140,12 @@ def distances_between(block: Block, A: np.ndarray, B: np.ndarray) -> Distances:
         if min(a.min(), b.min()) >= 0:
             return lambda span, lower: _look_up(pool.triangle, a[span], b[: span.stop if lower else None])
     return lambda span, lower: block.distances(A[span], B[: span.stop if lower else None], lower)
+
+
+def _spare() -> float:
+    """The bytes available beyond the reserve. A small matrix may dip into it, so that a busy machine still shares."""
+    memory = psutil.virtual_memory()
+    return max(memory.available - RESERVE * memory.total, memory.available / 50)
 
 
 def _read_only(matrix: np.ndarray) -> np.ndarray:

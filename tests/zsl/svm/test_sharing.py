@@ -1,4 +1,7 @@
+from types import SimpleNamespace
+
 import numpy as np
+import psutil
 import pytest
 
 from zsl.svm import CalibratedSVM, KernelRidge, shared_kernels
@@ -70,3 +73,17 @@ def test_nothing_is_kept_past_the_memory_limit_or_after_the_block(rows, pairs):
         KernelRidge(gamma=1).fit(X, y)
     KernelRidge(gamma=1).fit(X, y)
     assert pairs == [300 * 300] * 4
+
+
+def test_what_is_kept_gives_way_when_the_machine_runs_short(rows, pairs, monkeypatch):
+    X, y = rows
+    memory = SimpleNamespace(total=16e9, available=12e9)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: memory)
+    with shared_kernels(X):
+        first = KernelRidge("chi2", gamma=0.01).fit(X[:200], y[:200])
+        memory.available = 1e6
+        pairs.clear()
+        KernelRidge("chi2", gamma=0.01).fit(X[200:], y[200:])
+        again = KernelRidge("chi2", gamma=0.01).fit(X[:200], y[:200])
+    assert pairs == [100 * 100, 200 * 200]
+    np.testing.assert_allclose(again.predict(X), first.predict(X), atol=1e-4)
