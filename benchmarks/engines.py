@@ -48,12 +48,12 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", graphs.NotConverged)  # the tables say so
     rng = np.random.default_rng(0)
     for title, network in networks(rng):
-        show(title, rows(network.compare_engines("z", seconds=1)))
+        show(title, rows(network.compare_engines("z", seconds=3)))
     found = []
     for name in NETWORKS:
         network = load(name)
         target, *nodes = rng.permutation(list(network))[:21].tolist()
         likelihood = {node: rng.uniform(0.05, 1, (1000, len(network.states(node)))) for node in nodes}
-        table = network.compare_engines(target, None, likelihood, engines=["loopy", "importance"], seconds=0.5)
+        table = network.compare_engines(target, None, likelihood, engines=["loopy", "importance"], seconds=3)
         found += [{"network": name, **row} for row in rows(table)]
     show("bnlearn networks, soft evidence on twenty nodes", found)
