@@ -2,7 +2,7 @@
 
 Three stages, each for the outputs that the last left unconverged: sweeps over all rows, in which outputs
 share each read of the Gram matrix; sweeps over each output's own unsettled rows; and, once those have cost a
-good part of what it would, the interior-point method.
+good part of what it would or are getting nowhere, the interior-point method.
 """
 
 from __future__ import annotations
@@ -19,11 +19,12 @@ from zsl.progress import track
 from .held_out import Solution
 from .interior import FeatureSystem, GramSystem, duality_gap, interior_point
 from .kernel import dot_products
-from .product import product
+from .product import product, submatrix
 from .smo import improve_block, optimality, spread
 
 TOLERANCE = 1e-3  # libsvm's, on the same measure
 GAP = 1e-4  # a duality gap that also counts as converged
+HOPELESS = 0.1  # a gap that sweeps do not close in time, if it is left after a tenth of their allowance
 SHARED_SWEEPS = 30
 SHARED_BLOCK, OWN_BLOCK = 512, 1024
 PATIENCE = 0.1
@@ -57,8 +58,11 @@ class _Dual:
             self.converged[m] = violation < tolerance
         return outputs[~self.converged[outputs]]
 
+    def gap_of(self, m: int) -> float:
+        return duality_gap(self.bound[m], self.beta[m], self.residual[m], self.bias[m])
+
     def measure_gaps(self) -> None:
-        self.gap[:] = list(map(duality_gap, self.bound, self.beta, self.residual, self.bias))
+        self.gap[:] = list(map(self.gap_of, range(len(self.gap))))
 
     def unsettled(self, m: int, rng: np.random.Generator) -> np.ndarray:
         """Rows that are free or want to move, shuffled, behind the pair that violates most."""
@@ -78,12 +82,10 @@ class _Dual:
 def fit_gram(gram: np.ndarray, targets: np.ndarray, C: float, seed: int, spare: float) -> Solution:
     """The Gram matrix is read in place. The last stage runs only if its float64 copy fits in ``spare`` bytes."""
     dual, fits = _Dual.at_zero(targets, C), 8 * len(gram) ** 2 <= spare
-    _sweep_gram(gram, dual, seed, _interior_work(len(gram), None) / 3 if fits else MOST_WORK)
+    _sweep_gram(gram, dual, seed, _interior_work(len(gram), None) / 3 if fits else MOST_WORK, fits)
     for m in track(np.flatnonzero(~dual.converged).tolist() if fits else (), "Interior point"):
         rows = np.flatnonzero(dual.bound[m])
-        matrix = np.empty((len(rows), len(rows)))
-        for span in spans(len(rows), 64):
-            matrix[span] = gram[rows[span]].take(rows, axis=1)
+        matrix = submatrix(gram, rows, np.float64)
         dual.finish(m, rows, GramSystem(matrix.T, matrix.diagonal().copy()))
     return Solution(dual.beta.T, dual.bias, dual.gap, dual.converged | (dual.gap < GAP))
 
@@ -93,7 +95,7 @@ def fit_features(features: np.ndarray, targets: np.ndarray, C: float, seed: int,
     (count, width), dual = features.shape, _Dual.at_zero(targets, C)
     allowance = _interior_work(count, min(width, count)) / 3
     if count <= 8 * width and 4 * count**2 <= spare:
-        _sweep_gram(dot_products(features), dual, seed, allowance)
+        _sweep_gram(dot_products(features), dual, seed, allowance, True)
     else:
         _sweep_features(features, dual, seed, allowance)
     # The sweeps saw float32 dot products, whose rounding a large C magnifies. The verdict is on exact ones.
@@ -127,24 +129,26 @@ def _blocks(order: np.ndarray, size: int) -> list[np.ndarray]:
     return [np.sort(rows) for rows in np.array_split(order, -(-len(order) // size))]
 
 
-def _sweep_gram(gram: np.ndarray, dual: _Dual, seed: int, allowance: float) -> None:
+def _sweep_gram(gram: np.ndarray, dual: _Dual, seed: int, allowance: float, can_finish: bool) -> None:
     """An output's steps do not depend on the others', so neither does the result on the number of threads."""
     gram = gram.view()
     gram.flags.writeable = False  # one compiled version serves writable and read-only input
 
-    def sweep(blocks: list[np.ndarray], outputs: np.ndarray) -> float:
+    def sweep(blocks: list[np.ndarray], outputs: np.ndarray, group: int = 64) -> float:
         work = 20.0 * len(gram) + 5e4
         for rows in blocks:
             state = dual.bound, dual.beta, dual.residual
             change, steps = improve_block(gram, rows, rows, *state, outputs, TOLERANCE, PATIENCE)
-            moved = spread(gram, rows, change, dual.residual, outputs)
+            moved = spread(gram, rows, change, dual.residual, outputs, group)
             work += steps * (40 + len(rows) / 6) + moved * (len(gram) / 8 + len(rows))
         return work
 
     def alone(m: int) -> None:
         rng, work, outputs = np.random.default_rng(seed), 0.0, np.array([m])
         while work < allowance and len(dual.unconverged(outputs)):
-            work += sweep(_blocks(dual.unsettled(m, rng), OWN_BLOCK), outputs)
+            if can_finish and work > max(allowance / 10, LEAST_WORK) and dual.gap_of(m) > HOPELESS:
+                break
+            work += sweep(_blocks(dual.unsettled(m, rng), OWN_BLOCK), outputs, group=16)
 
     rng, active = np.random.default_rng(seed), dual.unconverged(np.arange(len(dual.bias)))
     for _ in track(range(SHARED_SWEEPS), "Training"):

@@ -1,12 +1,13 @@
 """Mehrotra's interior-point method for one SVM: some twenty factorisations, however ill-conditioned it is.
 
-The variables are those of `zsl.svm.smo`, for the rows that take part. Everything is in float64.
+The variables are those of `zsl.svm.smo`, for the rows that take part. They are in float64.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +19,7 @@ from .kernel import mirror
 
 STEPS = 60
 GAP = 1e-7
+LIGHT = 1e6  # the most that rows summed in float32 may add to a trace, so that their rounding stays under 1
 
 Solver = Callable[[np.ndarray], np.ndarray]
 
@@ -56,6 +58,10 @@ class FeatureSystem:
     features: np.ndarray
     rows: np.ndarray
 
+    @cached_property
+    def squares(self) -> np.ndarray:
+        return np.einsum("ij,ij->i", self.features, self.features)[self.rows]
+
     def weights(self, beta: np.ndarray) -> np.ndarray:
         return _combine(self.features, self.rows, beta)
 
@@ -63,10 +69,17 @@ class FeatureSystem:
         return _project(self.features, self.rows, self.weights(beta))
 
     def solver(self, diagonal: np.ndarray) -> Solver:
-        system = np.eye(self.features.shape[1], order="F")
-        for span in spans(len(self.rows), 2**22 // len(system)):
-            part = self.features[self.rows[span]] / np.sqrt(diagonal[span, None])
-            system = linalg.blas.dsyrk(1.0, part.T, 1.0, system, lower=1, overwrite_c=1)
+        """Rows that add little to I + Zᵀ D⁻¹ Z are summed in float32, which is twice as quick."""
+        shares = self.squares / diagonal
+        order = np.argsort(shares)
+        light, heavy = np.split(order, [np.searchsorted(shares[order].cumsum(), LIGHT)])
+        system = np.eye(self.features.shape[1], dtype=np.float32, order="F")
+        for rows, dtype in ((light, np.float32), (heavy, np.float64)):
+            system = system.astype(dtype, copy=False)
+            add = linalg.get_blas_funcs("syrk", [system])
+            for span in spans(len(rows), 2**22 // len(system)):
+                part = self.features[self.rows[rows[span]]] * (diagonal[rows[span], None] ** -0.5).astype(dtype)
+                system = add(1.0, part.T, 1.0, system, lower=1, overwrite_c=1)
         factor = linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
 
         def roughly(right: np.ndarray) -> np.ndarray:

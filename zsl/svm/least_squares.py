@@ -10,13 +10,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from zsl.compiled import spans
-
 from .conjugate import iterate
 from .held_out import HeldOut, Solution, by_folds, known_groups, stratified_sample
 from .normal_equations import FactoredRidge, scatter_of
 from .nystrom import cholesky, inverse_factor
-from .product import product
+from .product import product, submatrix
 
 LEFT_OUT = 4096  # rows that get a leave-one-out score
 
@@ -27,7 +25,7 @@ def fit_gram(
     """By Cholesky's factorisation where that is quicker and fits in ``spare`` bytes, else by conjugate gradients."""
     count, outputs = targets.shape
     factorisations = sum(1 for _ in known_groups(targets))
-    is_quicker = factorisations * count < 6000 + 30 * outputs or factorisations * count**3 < 2e10
+    is_quicker = factorisations * count < 6000 + 60 * outputs or factorisations * count**3 < 2e10
     if not is_quicker or (4 * count**2 > spare and count > 2048):
         return by_folds(lambda part: iterate(gram, part, ridge), gram, targets, order, holdout)
     return _exactly(lambda part, left: _factorise(gram, part, ridge, left), gram, targets, order, holdout)
@@ -61,9 +59,7 @@ def _factorise(gram: np.ndarray, targets: np.ndarray, ridge: float, left: np.nda
         # Placed last, the rows left out need only the last corner of the factor for their diagonal entries.
         last = left[known[left]]
         rows = np.concatenate([np.setdiff1d(np.flatnonzero(known), last), last])
-        system = np.empty((len(rows), len(rows)), dtype)
-        for span in spans(len(rows), 64):
-            system[span] = gram[rows[span]].take(rows, axis=1)
+        system = submatrix(gram, rows, dtype)
         system.flat[:: len(rows) + 1] += ridge
         factor = cholesky(system)
         wanted = targets[np.ix_(rows, columns)]

@@ -43,6 +43,18 @@ def product(A: np.ndarray, B: np.ndarray, rows: np.ndarray | None = None) -> np.
     return out[:count, :width]
 
 
+def submatrix(A: np.ndarray, rows: np.ndarray, dtype: type) -> np.ndarray:
+    """A C-ordered copy of ``A[rows][:, rows]``."""
+    out: np.ndarray = np.empty((len(rows), len(rows)), dtype)
+
+    def copy(span: slice) -> None:
+        for i in range(span.start, span.stop):
+            out[i] = A[rows[i]].take(rows, mode="clip")  # which skips the check of each index
+
+    in_threads(copy, spans(len(rows), 2**21 // len(rows)))
+    return out
+
+
 def transposed(A: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """A C-ordered copy of ``A[rows].T``, made in pieces that stay in the cache."""
     out = np.empty((A.shape[1], len(rows)), A.dtype)

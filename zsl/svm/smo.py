@@ -130,15 +130,17 @@ def improve_block(
 
 
 @compiled()
-def spread(gram: np.ndarray, rows: np.ndarray, change: np.ndarray, residual: np.ndarray, outputs: np.ndarray) -> int:
+def spread(
+    gram: np.ndarray, rows: np.ndarray, change: np.ndarray, residual: np.ndarray, outputs: np.ndarray, group: int
+) -> int:
     """``residual[outputs] -= change @ gram[rows]``, skipping zeros; return the number of nonzero changes.
 
     Each piece of the Gram matrix is read from memory once, and from the cache for every further output.
+    ``group`` rows are summed at a time in float32, so it sets the rounding.
     """
     n, moved = len(gram), 0
     whole = n - n % STRIPE
     sums = aligned_zeros(STRIPE)
-    group = 64 if len(outputs) > 1 else 16
     starts, amounts = np.empty((len(outputs), group), np.int64), np.empty((len(outputs), group), np.float32)
     for first in range(0, len(rows), group):
         counts = np.zeros(len(outputs), np.int64)
