@@ -13,6 +13,12 @@ RAMP = np.add.outer(np.arange(20) * 6, np.arange(30) * 4).astype(np.uint8)
 COLOUR = np.dstack([RAMP, 255 - RAMP, RAMP // 2])
 
 
+def with_palette(levels):
+    image = Image.fromarray(levels)
+    image.putpalette([part for level in range(256) for part in (level, 255 - level, level // 2)])
+    return image
+
+
 def differs(source, expected):
     return abs(np.asarray(read_image(source), int) - np.atleast_3d(expected)).max()
 
@@ -21,7 +27,7 @@ def differs(source, expected):
     ("name", "image", "expected"),
     [
         ("grey.png", Image.fromarray(RAMP), RAMP),
-        ("palette.gif", Image.fromarray(COLOUR).quantize(), COLOUR),
+        ("palette.gif", with_palette(RAMP), COLOUR),
         ("cmyk.tif", Image.fromarray(COLOUR).convert("CMYK"), COLOUR),
         ("cmyk.jpg", Image.fromarray(COLOUR).convert("CMYK"), COLOUR),
         ("deep.png", Image.fromarray(RAMP.astype(np.uint16) * 257), RAMP),
