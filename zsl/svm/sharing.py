@@ -53,18 +53,21 @@ class _Store:
         if size > self.free + sum(matrix.nbytes for matrix in self.matrices.values()):
             return False
         while size > self.free:
-            self.free += self.matrices.pop(next(iter(self.matrices))).nbytes
+            self.drop_oldest()
         self.free -= size
         return True
 
     def give_way(self, size: int) -> None:
         """Drop what is kept, the matrices first, until the machine has ``size`` bytes to spare."""
         while self.matrices and _spare() < size:
-            self.free += self.matrices.pop(next(iter(self.matrices))).nbytes
-        for key in self.pools:
-            if (pool := self.pools[key]) is not None and _spare() < size:
+            self.drop_oldest()
+        for key, pool in self.pools.items():
+            if pool is not None and _spare() < size:
                 self.free += pool.triangle.nbytes
-                self.pools[key] = pool = None
+                self.pools[key] = None
+
+    def drop_oldest(self) -> None:
+        self.free += self.matrices.pop(next(iter(self.matrices))).nbytes
 
     def pool(self, block: Block) -> _Pool | None:
         """Only for χ², where scaling looks at one row alone, so that no fold learns from another's rows."""
@@ -74,8 +77,9 @@ class _Store:
         key, count = (block.start, block.stop, block.unit_sum), data.shape[0]
         size = count * (count + 1) // 2
         if key not in self.pools and data[:, block.start : block.stop].min() >= 0:
-            if not (min(self.free, _spare()) > 12 * size and self.make_room(4 * size)):  # and one Gram matrix
+            if min(self.free, _spare()) <= 12 * size:  # the triangle, and room for one Gram matrix
                 return None
+            self.free -= 4 * size
             rows, triangle = block.prepare(data), np.empty(size, np.float32)
             for span in track(spans(count, 2048), "Distances for all folds"):
                 distances = block.distances(rows[span], rows[: span.stop], lower=True)
