@@ -81,5 +81,6 @@ def growth(attributes, rows):
 if __name__ == "__main__":
     show("Bind and query, compiled already", [bind_and_query(*size, 6180) for size in ((85, 10), (312, 200))])
     show("Edit, compile and query 6,180 bound rows", [edit_and_query(edit) for edit in (drop, noise, hierarchy)])
-    show("Growth", [growth(*size) for size in ((85, 6180), (85, 61_800), (850, 6180), (850, 61_800))])
+    sizes = (85, 6180), (85, 61_800), (850, 6180), (850, 61_800), (3400, 6180)
+    show("Growth", [growth(*size) for size in sizes])
     show("Other queries on 6,180 bound rows, ms", [other_queries(85, 10), other_queries(312, 200)])

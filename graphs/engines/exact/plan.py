@@ -16,6 +16,7 @@ from graphs.errors import TooLarge, listing
 from graphs.potential import Potential, combined
 
 CHUNK_ENTRIES = 2**18  # of the largest array in a chunk: small enough to stay in the processor's cache
+FEED_ENTRIES = 1024  # a chunk has this many for each fed factor, or slicing them all would cost more than the work
 CHUNK_ROWS = (32, 8192)
 WORK_SPACE = 4  # temporary copies of its result that a step may make, as it does in log space
 
@@ -130,7 +131,8 @@ class Plan:
         return {term: values[term].tightened() for term in self._kept}
 
     def _chunk_rows(self, memory: float) -> int:
-        ideal = min(max(CHUNK_ENTRIES // self._row_entries, CHUNK_ROWS[0]), CHUNK_ROWS[1])
+        entries = max(CHUNK_ENTRIES, FEED_ENTRIES * len(self._feeds))
+        ideal = min(max(entries // self._row_entries, CHUNK_ROWS[0]), CHUNK_ROWS[1])
         spare = memory - self._setup_bytes
         return int(max(1, min(ideal, spare / max(self._row_bytes, 1))))
 
